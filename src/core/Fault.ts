@@ -1,0 +1,53 @@
+/**
+ * The faults, one for each boundary. A fault's `ledger` holds every problem of its subject, together
+ * with the warnings that were found on the way.
+ */
+import * as Schema from "effect/Schema"
+import { Ledger } from "./Ledger.ts"
+
+const fields = {
+  /** The first problem, in a line. */
+  message: Schema.String,
+  file: Schema.String,
+  plugin: Schema.optionalKey(Schema.String),
+  subject: Schema.optionalKey(Schema.String),
+  ledger: Ledger
+}
+
+/** Costs one plugin: none of its components is read. */
+export class ManifestFatal extends Schema.TaggedError<ManifestFatal>()("ManifestFatal", fields) {}
+
+/** Costs `skills/`. The plugin's servers survive. */
+export class SkillsDropped extends Schema.TaggedError<SkillsDropped>()("SkillsDropped", fields) {}
+
+/** Costs one skill. */
+export class SkillSkipped extends Schema.TaggedError<SkillSkipped>()("SkillSkipped", fields) {}
+
+/** Costs `mcp.json`. The plugin's skills survive. */
+export class McpDropped extends Schema.TaggedError<McpDropped>()("McpDropped", fields) {}
+
+/** Costs one entry of `mcp.json`. */
+export class ServerDropped extends Schema.TaggedError<ServerDropped>()("ServerDropped", fields) {}
+
+/** Costs one live connection. */
+export class ServerFailed extends Schema.TaggedError<ServerFailed>()("ServerFailed", fields) {}
+
+/** Costs one thing that a host reads: a folder of plugins, a link in it, `.mcp.json`, the trust record. */
+export class SourceDropped extends Schema.TaggedError<SourceDropped>()("SourceDropped", fields) {}
+
+/** Costs one read that a runtime asked for: the path is outside the root, or holds no such file. */
+export class AccessDenied extends Schema.TaggedError<AccessDenied>()("AccessDenied", fields) {}
+
+/** The data in a runtime's own namespace does not fit its Schema. The runtime decides the cost (§8). */
+export class ExtensionInvalid extends Schema.TaggedError<ExtensionInvalid>()("ExtensionInvalid", fields) {}
+
+export type Fault =
+  | ManifestFatal
+  | SkillsDropped
+  | SkillSkipped
+  | McpDropped
+  | ServerDropped
+  | ServerFailed
+  | SourceDropped
+  | AccessDenied
+  | ExtensionInvalid

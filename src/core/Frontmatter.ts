@@ -1,0 +1,119 @@
+/** Splits a `SKILL.md` into frontmatter and body, and parses the frontmatter within the limits. */
+import * as Yaml from "effect/encoding/Yaml"
+import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
+import * as FileCode from "./codes/File.ts"
+import * as Code from "./codes/Skill.ts"
+import type { Limits } from "./Limits.ts"
+import * as Place from "./Place.ts"
+import * as Problem from "./Problem.ts"
+
+export interface Parts {
+  /** Starts with an empty line in place of the opening `---`, so its lines are numbered as the file's. */
+  readonly yaml: string
+  readonly body: string
+}
+
+const firstLine: Place.Place = { line: 1, column: 1 }
+
+export const split = (text: string): Result.Result<Parts, Problem.Problem> => {
+  const opening = /^---[ \t]*(?=[\r\n]|$)/.exec(text)
+  if (opening === null) {
+    return Result.fail(Problem.placed(Code.frontmatterMissing(text.trimStart().startsWith("---")), firstLine))
+  }
+  const closing = /[\r\n]---[ \t]*(?:\r\n?|\n|$)/.exec(text)
+  if (closing === null) return Result.fail(Problem.placed(Code.frontmatterUnclosed(), firstLine))
+  // A slice keeps its whole string alive. Joining makes a copy, so no loaded value holds on to the body.
+  const yaml = text
+    .slice(opening[0].length, closing.index + 1)
+    .split(Place.lineBreak)
+    .join("\n")
+  return Result.succeed({ yaml, body: text.slice(closing.index + closing[0].length) })
+}
+
+/** A top-level key, with all of its lines. */
+export interface Block {
+  readonly key: string
+  readonly text: string
+  readonly place: Place.Place
+}
+
+/** Effect's parser gives no positions, but a top-level key is what starts a line. */
+export const blocks = (yaml: string): ReadonlyArray<Block> => {
+  const starts = [...yaml.matchAll(/(?<=\n)(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#-][^:\n]*))(?=[ \t]*:)/g)]
+  const place = Place.inText(yaml)
+  return starts.map((match, index) => ({
+    key: match[1] ?? match[2] ?? match[0].trimEnd(),
+    text: yaml.slice(match.index, starts[index + 1]?.index),
+    place: place(match.index, match[0].length)
+  }))
+}
+
+/** The block with its plain value in quotes, if that is a way to make it parse. */
+export const quoted = ({ text }: Block): string | undefined => {
+  const [, key, value] = /^([\w-]+):[ \t]+([^\s|>][^]*)/.exec(text) ?? []
+  const lines = value?.trimEnd().split("\n") ?? []
+  return key === undefined || lines.slice(1).some((line) => !line.startsWith(" "))
+    ? undefined
+    : `${key}: ${JSON.stringify(lines.map((line) => line.trim()).join(" "))}`
+}
+
+const syntaxProblem = (yaml: string, message: string, limits: Limits): Problem.Problem => {
+  if (/nesting depth|call stack/.test(message))
+    return Problem.placed(FileCode.tooDeep(limits.depth), firstLine)
+  const [, complaint = message, line] = /^([^]*) at (?:line (\d+)|flow offset \d+)$/.exec(message) ?? []
+  const failsAlike = (block: Block): boolean => {
+    const alone = Yaml.parse(block.text)
+    return Result.isFailure(alone) && alone.failure.message.startsWith(complaint)
+  }
+  const culprit = blocks(yaml).find(failsAlike)
+  const problem = Code.yaml(
+    complaint.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase()),
+    culprit && quoted(culprit)
+  )
+  return Problem.placed(problem, {
+    line: line === undefined ? (culprit?.place.line ?? 1) : Number(line),
+    column: 1
+  })
+}
+
+/** Aliases share their values, so a few lines can stand for billions: the walk stops at the limit. */
+const limitProblem = (document: unknown, limits: Limits): Problem.Problem | undefined => {
+  let level = [document]
+  for (let depth = 1, values = 1; level.length > 0; depth++) {
+    const next: Array<unknown> = []
+    for (const value of level) {
+      if (!Predicate.isObjectOrArray(value)) continue
+      if (depth > limits.depth) return FileCode.tooDeep(limits.depth)
+      for (const child of Object.values(value)) next.push(child)
+      if (values + next.length > limits.yamlValues) return FileCode.tooMany("YAML values", limits.yamlValues)
+    }
+    values += next.length
+    level = next
+  }
+  return undefined
+}
+
+export interface Document {
+  readonly value: unknown
+  readonly locate: Place.Locate
+}
+
+export const parse = (yaml: string, limits: Limits): Result.Result<Document, Problem.Problem> => {
+  // A UTF-16 unit takes at most three bytes, so most frontmatter needs no measuring.
+  const size = yaml.length * 3 > limits.frontmatterBytes ? new TextEncoder().encode(yaml).length - 1 : 0
+  if (size > limits.frontmatterBytes) {
+    return Result.fail(
+      Problem.placed(FileCode.tooLarge("the frontmatter", size, limits.frontmatterBytes), firstLine)
+    )
+  }
+  const parsed = Yaml.parse(yaml)
+  if (Result.isFailure(parsed)) return Result.fail(syntaxProblem(yaml, parsed.failure.message, limits))
+  const excess = limitProblem(parsed.success, limits)
+  if (excess !== undefined) return Result.fail(Problem.placed(excess, firstLine))
+
+  let places: Map<unknown, Place.Place> | undefined
+  const locate: Place.Locate = ([key]) =>
+    (places ??= new Map(blocks(yaml).map((block) => [block.key, block.place]))).get(key) ?? firstLine
+  return Result.succeed({ value: parsed.success ?? {}, locate })
+}

@@ -1,0 +1,67 @@
+/** Everything that went wrong or was set aside, as one immutable value. */
+import * as Schema from "effect/Schema"
+
+export const Severity = Schema.Literals(["error", "warning", "info"])
+export type Severity = typeof Severity.Type
+
+/** What a diagnostic cost. Later releases may add outcomes. */
+export const Outcome = Schema.Literals([
+  "plugin-rejected",
+  "skills-dropped",
+  "skill-skipped",
+  "mcp-dropped",
+  "server-dropped",
+  "server-failed",
+  "source-dropped",
+  "field-ignored",
+  "shadowed",
+  "disabled",
+  "none"
+])
+export type Outcome = typeof Outcome.Type
+
+export const Diagnostic = Schema.Struct({
+  /** Stable across releases. `agent-plugins explain <code>` describes it. */
+  code: Schema.String,
+  severity: Severity,
+  outcome: Outcome,
+  plugin: Schema.optionalKey(Schema.String),
+  /** The skill's directory name, the server's name, or the ignored field. */
+  subject: Schema.optionalKey(Schema.String),
+  /** Of Agent Plugins 1.0.0. */
+  section: Schema.optionalKey(Schema.String),
+  file: Schema.String,
+  /** A JSON Pointer into the file, or into a skill's frontmatter. */
+  pointer: Schema.optionalKey(Schema.String),
+  line: Schema.optionalKey(Schema.Int),
+  /** From 1, in UTF-16 units. */
+  column: Schema.optionalKey(Schema.Int),
+  /** One past the last column, on the same line. */
+  endColumn: Schema.optionalKey(Schema.Int),
+  message: Schema.String,
+  hint: Schema.optionalKey(Schema.String)
+})
+export interface Diagnostic extends Schema.Schema.Type<typeof Diagnostic> {}
+
+export const Ledger = Schema.Struct({ diagnostics: Schema.Array(Diagnostic) })
+export interface Ledger extends Schema.Schema.Type<typeof Ledger> {}
+
+export const empty: Ledger = { diagnostics: [] }
+
+/** Associative, with `empty` as its identity. */
+export const combine = (self: Ledger, that: Ledger): Ledger =>
+  that.diagnostics.length === 0
+    ? self
+    : self.diagnostics.length === 0
+      ? that
+      : { diagnostics: [...self.diagnostics, ...that.diagnostics] }
+
+/** The same as folding with `combine`, in linear time. */
+export const combineAll = (ledgers: Iterable<Ledger>): Ledger => {
+  const diagnostics: Array<Diagnostic> = []
+  for (const ledger of ledgers) for (const diagnostic of ledger.diagnostics) diagnostics.push(diagnostic)
+  return diagnostics.length === 0 ? empty : { diagnostics }
+}
+
+export const count = (self: Ledger, severity: Severity): number =>
+  self.diagnostics.filter((diagnostic) => diagnostic.severity === severity).length

@@ -1,0 +1,6 @@
+export * as Fault from "./core/Fault.ts"
+export * as Ledger from "./core/Ledger.ts"
+export * as Manifest from "./core/Manifest.ts"
+export * as McpConfig from "./core/McpConfig.ts"
+export * as Skill from "./core/Skill.ts"
+export * as Loader from "./loader/Loader.ts"
