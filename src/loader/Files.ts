@@ -1,0 +1,101 @@
+/** What a runtime reads of a plugin after loading it: any package file (§4.1), and its own extension (§8). */
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Path from "effect/Path"
+import type * as Schema from "effect/Schema"
+import * as SchemaIssue from "effect/SchemaIssue"
+import * as SchemaParser from "effect/SchemaParser"
+import * as ManifestCode from "../core/codes/Manifest.ts"
+import type { AccessDenied, ExtensionInvalid } from "../core/Fault.ts"
+import * as Limits from "../core/Limits.ts"
+import type { Plugin } from "../core/Plugin.ts"
+import * as Problem from "../core/Problem.ts"
+import * as Verdict from "../core/Verdict.ts"
+import * as Door from "./Door.ts"
+import { manifestName } from "./Package.ts"
+
+/** Contained access to one directory of a plugin. Paths are relative to it, and checked at each call. */
+export interface Files {
+  /** The directory, with links resolved. */
+  readonly path: string
+  /** The sorted names in the directory, or in one below it. */
+  readonly list: (path?: string) => Effect.Effect<ReadonlyArray<string>, AccessDenied, Door.Services>
+  readonly read: (path: string) => Effect.Effect<Uint8Array, AccessDenied, Door.Services>
+  /** Strict UTF-8, without a byte order mark. */
+  readonly readText: (path: string) => Effect.Effect<string, AccessDenied, Door.Services>
+}
+
+export interface FilesOptions {
+  readonly limits?: Partial<Limits.Limits> | undefined
+}
+
+const deny = (plugin: Plugin, directory: string, subject: string) => (problem: Problem.Problem) =>
+  Path.Path.use((paths) =>
+    Verdict.denyAccess({ file: paths.join(directory, subject), plugin: plugin.name, subject }, [problem])
+  )
+
+const under = (plugin: Plugin, directory: string, options: FilesOptions | undefined): Files => {
+  const limit = Limits.make(options?.limits).resourceBytes
+  // From the root each time, as a link may have taken the directory's place since it was resolved.
+  const use = <A>(
+    path: string,
+    f: (target: Door.Target) => Effect.Effect<A, Problem.Problem, Door.Services>
+  ) =>
+    Door.contain(plugin.root, directory).pipe(
+      Effect.flatMap((base) => Door.locateUnder(plugin.root, base.path, path)),
+      Effect.flatMap(f),
+      Effect.catch(deny(plugin, directory, path))
+    )
+  return {
+    path: directory,
+    list: (path = ".") => Effect.map(use(path, Door.list), ({ entries }) => entries.map(({ name }) => name)),
+    read: (path) => use(path, (target) => Door.readBytes(target, limit)),
+    readText: (path) => use(path, (target) => Effect.map(Door.readText(target, limit), ({ text }) => text))
+  }
+}
+
+/** Contained access to all of a plugin's files. */
+export const files = (plugin: Plugin, options?: FilesOptions): Files => under(plugin, plugin.root, options)
+
+/** Contained access to the top-level directory of one namespace, if the plugin has it. */
+export const extensionFiles = Effect.fn("Loader.extensionFiles")(
+  function* (
+    plugin: Plugin,
+    namespace: string,
+    options?: FilesOptions
+  ): Effect.fn.Return<Option.Option<Files>, Problem.Problem, Door.Services> {
+    const root = yield* Effect.flatMap(Door.contain(plugin.root, plugin.root), Door.list)
+    const entry = Door.entry(root, namespace)
+    if (entry === undefined) return Option.none()
+    const target = yield* Door.follow(root, entry)
+    const refused = Door.refusal(target, "Directory")
+    return refused === undefined
+      ? Option.some(under(plugin, target.path, options))
+      : yield* Effect.fail(refused)
+  },
+  (effect, plugin, namespace) => Effect.catch(effect, deny(plugin, plugin.root, namespace))
+)
+
+/** The manifest's data for one namespace, decoded by the runtime's own Schema, if the plugin has any. */
+export const extensionData = Effect.fn("Loader.extensionData")(function* <S extends Schema.Top>(
+  plugin: Plugin,
+  namespace: string,
+  schema: S
+): Effect.fn.Return<Option.Option<S["Type"]>, ExtensionInvalid, Path.Path | S["DecodingServices"]> {
+  const extensions = plugin.manifest.extensions ?? {}
+  if (!Object.hasOwn(extensions, namespace)) return Option.none()
+  const paths = yield* Path.Path
+  const site = { file: paths.join(plugin.root, manifestName), plugin: plugin.name, subject: namespace }
+  const refuse = (issue: SchemaIssue.Issue) =>
+    Verdict.refuseExtension(
+      site,
+      SchemaIssue.makeFormatterStandardSchemaV1()(issue).issues.map(({ message, path = [] }) => {
+        const keys = path.map((key) =>
+          typeof key === "number" ? key : String(typeof key === "object" ? key.key : key)
+        )
+        return Problem.at(ManifestCode.extensionData(keys, message), ["extensions", namespace, ...keys])
+      })
+    )
+  const decode = SchemaParser.decodeUnknownEffect(schema, { errors: "all" })
+  return Option.some(yield* Effect.mapError(decode(extensions[namespace]), refuse))
+})

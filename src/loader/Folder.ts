@@ -1,0 +1,80 @@
+/** A folder of plugins: each child behind its own boundary. */
+import * as Effect from "effect/Effect"
+import type { DirectoryEntry } from "effect/FileSystem"
+import * as Path from "effect/Path"
+import type { ManifestFatal, SourceDropped } from "../core/Fault.ts"
+import type { Plugin } from "../core/Plugin.ts"
+import type { Reading } from "../core/Reading.ts"
+import * as Step from "../core/Step.ts"
+import * as Verdict from "../core/Verdict.ts"
+import * as Door from "./Door.ts"
+import * as Package from "./Package.ts"
+
+/** What a child directory turned out to be. `root` has its links resolved. */
+export type Child =
+  | { readonly _tag: "Loaded"; readonly root: string; readonly plugin: Plugin }
+  | { readonly _tag: "Rejected"; readonly root: string }
+  | { readonly _tag: "NoManifest"; readonly root: string }
+
+export const open = (directory: string): Effect.Effect<Door.Directory, SourceDropped, Door.Services> =>
+  Effect.catch(Door.open(directory), (problem) =>
+    Path.Path.use((paths) =>
+      Verdict.dropSource({ file: paths.resolve(directory), subject: paths.basename(directory) }, [problem])
+    )
+  )
+
+const readDirectory = Effect.fnUntraced(
+  function* (
+    target: Door.Target,
+    reading: Reading
+  ): Effect.fn.Return<Step.Step<Child>, ManifestFatal, Door.Services> {
+    const root = yield* Effect.mapError(Door.list(target), (problem) =>
+      Verdict.rejectPlugin({ file: target.path }, [problem])
+    )
+    if (!Package.hasManifest(root)) return Step.of({ _tag: "NoManifest", root: root.path })
+    const { value: plugin, ledger } = yield* Package.read(root, reading)
+    return Step.of({ _tag: "Loaded", root: root.path, plugin }, ledger)
+  },
+  (step, target) =>
+    Effect.withSpan(step, "Loader.loadPlugin", {
+      attributes: { root: target.path },
+      captureStackTrace: false
+    })
+)
+
+/** Reads one entry of a folder. A link to a directory elsewhere is a plugin like any other. */
+export const readChild = Effect.fnUntraced(
+  function* (
+    folder: Door.Directory,
+    entry: DirectoryEntry,
+    reading: Reading
+  ): Effect.fn.Return<Step.Step<Child | undefined>, SourceDropped, Door.Services> {
+    // Synchronous reads would otherwise hold the event loop for a whole folder.
+    yield* Effect.yieldNow
+    const site = { file: yield* Door.pathOf(folder, entry.name), subject: entry.name }
+    const target = Door.asRoot(
+      yield* Effect.mapError(Door.follow(folder, entry), (problem) => Verdict.dropSource(site, [problem]))
+    )
+    const refused = Door.refusal(target, "Directory")
+    if (refused !== undefined) {
+      const isBroken = target.type === "Missing" || target.type === "Loop"
+      return isBroken ? yield* Verdict.dropSource(site, [refused]) : Step.none
+    }
+    // Plugins are read side by side, so each reads its files in turn: that bounds the open files.
+    return yield* readDirectory(target, { ...reading, concurrency: 1 }).pipe(
+      Step.boundary("ManifestFatal", { _tag: "Rejected", root: target.path } satisfies Child)
+    )
+  },
+  Step.boundary("SourceDropped", undefined)
+)
+
+export const read = (
+  folder: Door.Directory,
+  reading: Reading
+): Effect.Effect<Step.Step<ReadonlyArray<Child>>, never, Door.Services> =>
+  Effect.forEach(folder.entries, (entry) => readChild(folder, entry, reading), {
+    concurrency: reading.concurrency
+  }).pipe(Effect.map(Step.collect))
+
+export const pluginsOf = (children: ReadonlyArray<Child>): ReadonlyArray<Plugin> =>
+  children.flatMap((child) => (child._tag === "Loaded" ? [child.plugin] : []))

@@ -1,0 +1,51 @@
+/** Loads plugins through `FileSystem` and `Path`. It only reads: it creates, starts and dials nothing. */
+import * as Effect from "effect/Effect"
+import type { FileSystem } from "effect/FileSystem"
+import * as Path from "effect/Path"
+import type { ManifestFatal } from "../core/Fault.ts"
+import type { Ledger } from "../core/Ledger.ts"
+import type { Plugin } from "../core/Plugin.ts"
+import * as Reading from "../core/Reading.ts"
+import * as Step from "../core/Step.ts"
+import * as Verdict from "../core/Verdict.ts"
+import * as Door from "./Door.ts"
+import * as Folder from "./Folder.ts"
+import * as Package from "./Package.ts"
+
+export type { Limits } from "../core/Limits.ts"
+export type { Plugin } from "../core/Plugin.ts"
+export type { Options } from "../core/Reading.ts"
+export { extensionData, extensionFiles, type Files, files } from "./Files.ts"
+
+/** Loads one plugin. Every fault but `ManifestFatal` is recovered, logged and in the ledger. */
+export const loadPlugin = Effect.fn("Loader.loadPlugin")(function* (
+  directory: string,
+  options?: Reading.Options
+): Effect.fn.Return<
+  { readonly plugin: Plugin; readonly ledger: Ledger },
+  ManifestFatal,
+  FileSystem | Path.Path
+> {
+  const paths = yield* Path.Path
+  const root = yield* Effect.mapError(Door.open(directory), (problem) =>
+    Verdict.rejectPlugin({ file: paths.resolve(directory) }, [{ ...problem, section: "4.1" }])
+  )
+  const { value: plugin, ledger } = yield* Package.read(root, Reading.make(options))
+  return { plugin, ledger }
+})
+
+/** Loads each child of a folder that holds a `plugin.json`, in the order of their names. It never fails. */
+export const loadDirectory = Effect.fn("Loader.loadDirectory")(function* (
+  directory: string,
+  options?: Reading.Options
+): Effect.fn.Return<
+  { readonly plugins: ReadonlyArray<Plugin>; readonly ledger: Ledger },
+  never,
+  FileSystem | Path.Path
+> {
+  const { value: children, ledger } = yield* Folder.open(directory).pipe(
+    Effect.flatMap((folder) => Folder.read(folder, Reading.make(options))),
+    Step.boundary("SourceDropped", [])
+  )
+  return { plugins: Folder.pluginsOf(children), ledger }
+})

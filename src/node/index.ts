@@ -1,0 +1,1 @@
+export { layerSyncReads } from "./SyncReads.ts"
