@@ -1,0 +1,84 @@
+/** Diagnostics as text, each with the line that it is about. */
+import { displayWidth } from "effect/cli/CliOutput"
+import * as Effect from "effect/Effect"
+import type * as Ledger from "../core/Ledger.ts"
+import * as Limits from "../core/Limits.ts"
+import * as Place from "../core/Place.ts"
+import * as Secrets from "../core/Secrets.ts"
+import * as Text from "../core/Text.ts"
+import * as Door from "../loader/Door.ts"
+import * as Output from "./Output.ts"
+
+/** A minified file is one line, so a frame shows a window of it. */
+const windowSize = 100
+
+const shown = (text: string): string => Text.printable(text.replaceAll("\t", "  "))
+
+const excerpt = (source: string, { column = 1, endColumn }: Ledger.Diagnostic) => {
+  const at = column - 1
+  const start = source.length > windowSize && at > windowSize * 0.6 ? at - windowSize * 0.3 : 0
+  const end = Math.min(source.length, start + windowSize)
+  const before = (start > 0 ? "…" : "") + shown(source.slice(start, at))
+  const marked = shown(source.slice(at, Math.min(end, (endColumn ?? Infinity) - 1)))
+  return {
+    line: before + shown(source.slice(at, end)) + (end < source.length ? "…" : ""),
+    indent: " ".repeat(displayWidth(before)),
+    marker: "^".repeat(Math.max(1, displayWidth(marked)))
+  }
+}
+
+const frame = (
+  diagnostic: Ledger.Diagnostic,
+  file: string,
+  source: string | undefined,
+  style: Output.Style
+): string => {
+  const { code, severity, section, message, hint, line, column } = diagnostic
+  const paint = style[severity]
+  const gutter = " ".repeat(String(line ?? " ").length)
+  const cited = section === undefined ? "" : style.dim(` (§${section})`)
+  const rows = [
+    `${paint(`${severity}[${code}]`)}: ${style.bold(Output.safe(message))}${cited}`,
+    `${gutter} ${style.dim("┌─")} ${[file, line, column].filter((part) => part !== undefined).join(":")}`
+  ]
+  if (source !== undefined) {
+    const { line: text, indent, marker } = excerpt(source, diagnostic)
+    rows.push(`${style.dim(`${line} │`)} ${text}`, `${gutter} ${style.dim("│")} ${indent}${paint(marker)}`)
+  }
+  if (hint !== undefined) rows.push(`${gutter} ${style.dim("=")} ${style.bold("help")}: ${Output.safe(hint)}`)
+  return rows.join("\n")
+}
+
+/** Only a file that was read has a diagnostic with a line, so this reads nothing that the loader refused. */
+const linesOf = (file: string): Effect.Effect<ReadonlyArray<string>, never, Door.Services> =>
+  Door.named(file).pipe(
+    Effect.flatMap((target) => Door.readText(target, Limits.defaults.skillBytes)),
+    Effect.map(({ text }) => Secrets.maskInPlace(text).split(Place.lineBreak)),
+    Effect.orElseSucceed(() => [])
+  )
+
+export const render = Effect.fnUntraced(function* (
+  ledger: Ledger.Ledger,
+  style: Output.Style
+): Effect.fn.Return<string, never, Door.Services> {
+  const short = yield* Output.shortPaths
+  const sources = new Map<string, ReadonlyArray<string>>()
+  const frames: Array<string> = []
+  for (const diagnostic of ledger.diagnostics) {
+    const { file, line } = diagnostic
+    if (line !== undefined && !sources.has(file)) sources.set(file, yield* linesOf(file))
+    const source = line === undefined ? undefined : sources.get(file)?.[line - 1]
+    frames.push(frame(diagnostic, short(file), source, style))
+  }
+  return frames.join("\n\n")
+})
+
+/** `2 errors, 1 warning`, or `no problems`. */
+export const tally = (ledger: Ledger.Ledger, style: Output.Style): string => {
+  const nouns = { error: "error", warning: "warning", info: "note" } as const
+  const parts = (["error", "warning", "info"] as const).flatMap((severity) => {
+    const found = ledger.diagnostics.filter((diagnostic) => diagnostic.severity === severity).length
+    return found === 0 ? [] : [style[severity](Text.count(found, nouns[severity]))]
+  })
+  return parts.length === 0 ? style.good("no problems") : parts.join(", ")
+}

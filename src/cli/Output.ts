@@ -1,0 +1,65 @@
+/** Results go to standard output, everything else to standard error. */
+import * as Console from "effect/Console"
+import * as Effect from "effect/Effect"
+import * as Path from "effect/Path"
+import * as Secrets from "../core/Secrets.ts"
+import * as Text from "../core/Text.ts"
+
+type Paint = (text: string) => string
+
+export interface Style {
+  readonly bold: Paint
+  readonly dim: Paint
+  readonly good: Paint
+  readonly error: Paint
+  readonly warning: Paint
+  readonly info: Paint
+  /** Columns to fit a line into: unlimited off a terminal. */
+  readonly width: number
+}
+
+/** Colour only on a terminal, and never under `NO_COLOR`. */
+export const isColoured = (stream: "stdout" | "stderr"): boolean =>
+  !process.env["NO_COLOR"] && process.env["TERM"] !== "dumb" && (process[stream].isTTY ?? false)
+
+export const styleOf = (stream: "stdout" | "stderr"): Style => {
+  const { isTTY, columns } = process[stream]
+  const coloured = isColoured(stream)
+  const paint =
+    (code: string): Paint =>
+    (text) =>
+      coloured ? `\x1b[${code}m${text}\x1b[0m` : text
+  return {
+    bold: paint("1"),
+    dim: paint("2"),
+    good: paint("32"),
+    error: paint("1;31"),
+    warning: paint("1;33"),
+    info: paint("1;36"),
+    width: isTTY && columns > 0 ? columns : Infinity
+  }
+}
+
+/** A plugin's text, made safe for one line of a terminal. */
+export const safe = (text: string): string => Text.printable(Secrets.mask(text))
+
+/** Shows paths below the current directory relative to it. */
+export const shortPaths: Effect.Effect<(path: string) => string, never, Path.Path> = Path.Path.useSync(
+  (paths) => {
+    const here = paths.resolve(".")
+    const prefix = paths.join(here, paths.sep)
+    return (path) =>
+      Text.printable(path === here ? "." : path.startsWith(prefix) ? path.slice(prefix.length) : path)
+  }
+)
+
+/** Prints paragraphs, leaving out the empty ones. */
+export const print = (...paragraphs: ReadonlyArray<string>): Effect.Effect<void> =>
+  Console.log(paragraphs.filter((paragraph) => paragraph !== "").join("\n\n"))
+
+/** Prints one JSON document as it is. JSON allows some controls raw, which a terminal would act on. */
+export const printRawJson = (value: unknown): Effect.Effect<void> =>
+  Console.log(JSON.stringify(value, undefined, 2).replace(/[^\0-~]+/g, Text.printable))
+
+/** Prints one JSON document, with what looks like a credential masked. */
+export const printJson = (value: unknown): Effect.Effect<void> => printRawJson(Secrets.maskJson(value))

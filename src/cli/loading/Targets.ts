@@ -1,0 +1,75 @@
+/** The directories named on the command line, loaded. */
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as Ledger from "../../core/Ledger.ts"
+import type { Problem } from "../../core/Problem.ts"
+import type { Reading } from "../../core/Reading.ts"
+import * as Step from "../../core/Step.ts"
+import * as Text from "../../core/Text.ts"
+import * as Door from "../../loader/Door.ts"
+import * as Folder from "../../loader/Folder.ts"
+import * as Package from "../../loader/Package.ts"
+import { Usage } from "../Stop.ts"
+
+/** A plugin that loaded or was rejected, with its own diagnostics. */
+export type Found = Step.Step<Exclude<Folder.Child, { readonly _tag: "NoManifest" }>>
+
+export interface Targets {
+  readonly found: ReadonlyArray<Found>
+  /** About the folders themselves, such as a dangling link in one. */
+  readonly ledger: Ledger.Ledger
+}
+
+const lookedFor = "a directory with a plugin.json, or a folder of such directories"
+
+export const open = (directory: string): Effect.Effect<Door.Directory, Usage, Door.Services> =>
+  Effect.mapError(
+    Door.open(directory),
+    ({ message }: Problem) => new Usage({ message, hint: `looked for ${lookedFor}` })
+  )
+
+export const loadOne = (root: Door.Directory, reading: Reading): Effect.Effect<Found, never, Door.Services> =>
+  Package.read(root, reading).pipe(
+    Effect.map(({ value: plugin, ledger }): Found =>
+      Step.of({ _tag: "Loaded", root: root.path, plugin }, ledger)
+    ),
+    Step.boundary("ManifestFatal", { _tag: "Rejected", root: root.path } as const)
+  )
+
+const isFound = (step: Step.Step<Folder.Child | undefined>): step is Found =>
+  step.value !== undefined && step.value._tag !== "NoManifest"
+
+const loadTarget = Effect.fnUntraced(function* (
+  directory: string,
+  reading: Reading
+): Effect.fn.Return<Targets, Usage, Door.Services> {
+  const root = yield* open(directory)
+  if (Package.hasManifest(root)) return { found: [yield* loadOne(root, reading)], ledger: Ledger.empty }
+
+  const children = yield* Effect.forEach(root.entries, (entry) => Folder.readChild(root, entry, reading), {
+    concurrency: reading.concurrency
+  })
+  const found = children.filter(isFound)
+  const ledger = Ledger.combineAll(children.filter((child) => !isFound(child)).map((child) => child.ledger))
+  if (found.length > 0) return { found, ledger }
+  const lookalike = root.entries.find(({ name }) => name.toLowerCase() === Package.manifestName)
+  return yield* new Usage({
+    message: `${Text.quote(directory)} holds no plugin: there is no plugin.json in it, or in any directory directly below it`,
+    hint: lookalike ? `rename ${Text.quote(lookalike.name)} to "plugin.json"` : ledger.diagnostics[0]?.message
+  })
+})
+
+/** A directory with a `plugin.json` is one plugin, and any other is a folder of plugins. */
+export const load = Effect.fnUntraced(function* (
+  directories: ReadonlyArray<string>,
+  reading: Reading
+): Effect.fn.Return<Targets, Usage, Door.Services> {
+  const targets = yield* Effect.forEach(Arr.dedupe(directories), (directory) =>
+    loadTarget(directory, reading)
+  )
+  const byRoot = new Map(targets.flatMap(({ found }) => found).map((found) => [found.value.root, found]))
+  return { found: [...byRoot.values()], ledger: Ledger.combineAll(targets.map(({ ledger }) => ledger)) }
+})
+
+export const ledgerOf = ({ found, ledger }: Targets): Ledger.Ledger =>
+  Ledger.combineAll([ledger, ...found.map((step) => step.ledger)])

@@ -1,0 +1,35 @@
+import * as Effect from "effect/Effect"
+import * as Reading from "../../core/Reading.ts"
+import type * as Door from "../../loader/Door.ts"
+import * as Frames from "../Frames.ts"
+import * as Output from "../Output.ts"
+import { Usage } from "../Stop.ts"
+import * as Adapter from "./Adapter.ts"
+import * as Report from "./Report.ts"
+import * as Targets from "./Targets.ts"
+
+export const run = Effect.fnUntraced(function* (input: {
+  readonly directories: ReadonlyArray<string>
+  readonly strict: boolean
+  readonly format: "text" | "json" | "adapter"
+}): Effect.fn.Return<void, Usage, Door.Services> {
+  const reading = Reading.make({ strict: input.strict })
+  if (input.format === "adapter") {
+    const [directory, ...more] = input.directories
+    if (directory === undefined || more.length > 0) {
+      return yield* new Usage({ message: "--format adapter takes exactly one directory" })
+    }
+    const found = yield* Targets.loadOne(yield* Targets.open(directory), reading)
+    return yield* Output.printRawJson(Adapter.answer(found))
+  }
+
+  const targets = yield* Targets.load(input.directories, reading)
+  const ledger = Targets.ledgerOf(targets)
+  if (input.format === "json") return yield* Output.printJson(Report.json(targets.found, ledger))
+  const style = Output.styleOf("stdout")
+  yield* Output.print(
+    Report.listing(targets.found, yield* Output.shortPaths, style),
+    yield* Frames.render(ledger, style),
+    Report.summary(targets.found, ledger, style)
+  )
+})

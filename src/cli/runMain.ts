@@ -1,0 +1,30 @@
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+
+const signals = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 }
+
+/**
+ * Runs a program that yields its exit code. Unlike `NodeRuntime.runMain`, it closes scopes on SIGHUP too,
+ * reports a defect on standard error, and lets a pipe drain before the process ends.
+ */
+export const runMain = (program: Effect.Effect<number>): void => {
+  let stoppedBy = 0
+  // A reader that has gone, such as `head`, or a terminal that has closed, is no failure of ours.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
+  for (const [signal, number] of Object.entries(signals)) {
+    process.on(signal, () => {
+      stoppedBy = number
+      fiber.interruptUnsafe()
+    })
+  }
+  const keepAlive = setInterval(() => {}, 2 ** 30)
+  const fiber = Effect.runFork(program)
+  fiber.addObserver((exit) => {
+    clearInterval(keepAlive)
+    if (Exit.isFailure(exit) && !Cause.hasInterruptsOnly(exit.cause)) console.error(Cause.pretty(exit.cause))
+    const code = stoppedBy > 0 ? 128 + stoppedBy : Exit.isSuccess(exit) ? exit.value : 1
+    if (stoppedBy > 0) process.exit(code)
+    process.stdout.write("", () => process.stderr.write("", () => process.exit(code)))
+  })
+}
