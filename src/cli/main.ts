@@ -11,7 +11,11 @@ import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import * as References from "effect/References"
 import { layerSyncReads } from "../node/SyncReads.ts"
+import * as Authoring from "./commands/authoring.ts"
+import * as Conformance from "./commands/conformance.ts"
+import * as Hosting from "./commands/hosting.ts"
 import * as Loading from "./commands/loading.ts"
+import * as Serving from "./commands/serving.ts"
 import * as Output from "./Output.ts"
 import { runMain } from "./runMain.ts"
 
@@ -22,7 +26,11 @@ const command = Command.make("agent-plugins").pipe(
   Command.withDescription("Load, check and run Agent Plugins"),
   Command.withSubcommands([
     // In the order of --help.
-    ...Loading.commands
+    ...Loading.commands,
+    ...Authoring.commands,
+    ...Hosting.commands,
+    ...Serving.commands,
+    ...Conformance.commands
   ])
 )
 

@@ -32,6 +32,9 @@ export interface Code<Args extends ReadonlyArray<unknown>> {
   readonly definition: Definition
 }
 
+/** Modules of codes, by their heading in the docs. */
+export type Topics = Readonly<Record<string, Readonly<Record<string, { readonly definition: Definition }>>>>
+
 /** Declares a diagnostic code, together with its wording. */
 export const define = <Args extends ReadonlyArray<unknown>>(
   definition: Definition,

@@ -17,7 +17,7 @@ describeShared("published plugins", () => {
     .map((line) => line.split("\t"))
 
   it.each([false, true])("load as expected.tsv says (strict: %s)", async (strict) => {
-    expect(rows.map(([directory]) => directory).sort()).toEqual(
+    expect(rows.map(([directory = ""]) => directory).sort()).toEqual(
       Fs.readdirSync(`${shared}/corpus/plugins`).sort()
     )
     for (const [directory, rejected, skills, strictSkills, servers] of rows) {
