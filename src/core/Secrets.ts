@@ -1,36 +1,67 @@
 /** Recognises what looks like a credential, by its name or by its shape. It is a heuristic, not a guarantee. */
 import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
 
+const passwordName = /(?:passw(?:or)?d|passphrase|(?:^|_)pass|_pwd)$/
 const secretName =
-  /(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie|(?:api|access|secret|private|auth|license|subscription)_?key|(?:^|_)(?:auth|pass|pat))$/
+  /(?:token|secret|credentials?|authorization|cookie|(?:api|access|secret|private|auth|license|subscription)_?key|(?:^|_)(?:auth|pat|jwt|bearer))$/
+/** Such a name (`STRIPE_KEY`, `TOKEN_PROD`, but also `CACHE_KEY`) counts only with a random value. */
+const suggestiveName = /(?:^|_)(?:(?:api)?keys?|sig|signature|tokens?|secrets?|password|auth)(?:_|$)/
+const harmlessName =
+  /(?:^|_)(?:public|publishable)_|_(?:id|url|uri|file|path|dir|name|endpoint|header|env|var)$/
 
-/** A value that only says where the real one comes from, or a switch. */
-const standIn =
-  /^(?:(?:bearer|basic|token)\s+)?(?:\$\{[^}]*\}.*|\$\w+|%\w+%|<[^>]*>|\{\{.*\}\}|your[-_ ].*|\*+|true|false|null|none|\d{0,3}|(?:\.{1,2}|~)\/.*)$/i
+const reference = /\$\{[^${}]*\}|\{\{[^{}]*\}\}|\$[A-Z_][A-Z\d_]*\b|\$\([^()]*\)|%[A-Z_]{3,}%|<[\w .-]*>/g
+const sample =
+  /^(?:(?:your|insert|replace|enter)[-_ ].*|.*[-_ ]here|change[-_]?me|todo|placeholder|redacted|[x*.…]*)$/i
+const setting =
+  /^(?:true|false|yes|no|on|off|null|none|auto|(?:en|dis)abled|required|optional|default|basic|bearer|token|oauth2?|oidc|jwt|api[-_]?key|include|omit|\d{0,3})$/i
+const location =
+  /^(?:(?:\.{1,2}|~|[a-z]:)[/\\].*|\/(?:etc|home|Users|opt|run|tmp|usr|var)\/.*|[\w./-]+\.(?:json|pem|key|txt|p12|ya?ml)|(?:op|vault|file):\/\/.*)$/i
+
+const isRandom = (value: string): boolean =>
+  value.length >= 16 &&
+  value.split(/[^A-Za-z\d]+/).some((run) => run.length >= 12 && /\d/.test(run) && /[A-Za-z]/.test(run))
+
+/** A value that only says where the real one comes from, or is a switch. */
+const isStandIn = (written: string): boolean => {
+  const value = written.replace(/^(?:bearer|basic|token) +/i, "").replace(/^\$\{\w+:-([^${}]+)\}$/, "$1")
+  const literal = value.replace(reference, " ")
+  if (literal === value) return sample.test(value) || setting.test(value) || location.test(value)
+  return /^ [/\\]/.test(literal) || !isRandom(literal)
+}
+
+const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[-. ]/g, "_").toLowerCase()
 
 /** Whether `value` is a credential, going by the name of the variable, header, flag or key that holds it. */
 export const isNamed = (name: string, value: string): boolean => {
-  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[-.]/g, "_").toLowerCase()
-  const isRandomKey = /(?:^|_)(?:key|sig)$/.test(words) && /^[\w+/=%-]{16,}$/.test(value) && /\d/.test(value)
-  return (secretName.test(words) || isRandomKey) && !standIn.test(value)
+  const words = wordsOf(name)
+  const isSuspect =
+    passwordName.test(words) ||
+    (secretName.test(words)
+      ? !/^\d{0,8}$/.test(value)
+      : suggestiveName.test(words) && !harmlessName.test(words) && !/\s|:\/\//.test(value) && isRandom(value))
+  return isSuspect && !isStandIn(value)
 }
 
 /** The first group of each is the secret. */
 const shapes = [
-  /\b((?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|xox[abeprs]-|[sr]k_(?:live|test)_|sk-|AIza)(?=[\w-]{0,64}[A-Z\d])[\w-]{16,})/dg,
+  /\b((?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|whsec_|AIza)(?![xX]{8})[\w-]{16,})/dg,
+  // Ordinary names start like this too (`npm_config_cache`, `sk-learn`), so these need a long unbroken run.
+  /(?<![\w-])((?:npm_|hf_|sk-)(?=[\w-]{0,40}?(?![xX]{8})(?=[a-z]{0,15}[A-Z\d])[A-Za-z\d]{16})[\w-]+)/dg,
   /\b((?:AKIA|ASIA)[A-Z\d]{16})\b/dg,
   /(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)/dg,
-  /\b[Bb]earer +((?=[\w.~+/=-]{0,64}[\d_-])[\w.~+/=-]{8,})/dg,
-  /:\/\/[^\s/:@"]*:((?!\$\{)[^\s/@"]+)@/dg,
+  /\b[Bb]earer +((?=[\w.~+/=-]{0,64}\d|[A-Za-z]{20})[\w.~+/=-]{8,})/dg,
+  /:\/\/[^\s/:@"]*:((?!\$\{|\$[A-Z_]+@|<)[^\s/@"]+)@/dg,
   /:\/\/([^\s/:@"$]{16,})@/dg,
+  /\b(?:hooks\.slack\.com\/services\/\w+\/\w+|discord\.com\/api\/webhooks\/\d+)\/([\w-]{16,})/dg,
   /-----BEGIN [A-Z ]{0,24}PRIVATE KEY-----([^"-]+)/dg
 ]
 
 const quotedValue = /"([^"\\\r\n]*(?:\\.[^"\\\r\n]*)*)|'([^'\r\n]*)/dy
-const bareValue = /((?:(?:Bearer|Basic) +)?[^\s"'&,;\\{[]+(?:\{[^\s"}]*\})?)/dy
+const bareValue = /((?:(?:Bearer|Basic|Token) +)?[^\s"'&,;\\{[]+(?:\{[^\s"}]*\})?)/dy
 
-/** `"name": "value"`, `name=value`, `Name: value`, `--name value` and `"--name", "value"`. */
-const assignment = /(?<![\w.-])(?:([\w.-]{1,80})["']?[ \t]{0,8}[:=]|(--[\w-]{1,80})(?:",|(?= )))\s{0,200}/g
+/** `"name": "value"`, `name=value`, `Name: value` and `--name value`. */
+const assignment = /(?<![\w.-])(?:([\w.-]{1,80})["']?[ \t]{0,8}[:=]|(--[\w-]{1,80})(?= ))[ \t]{0,200}/g
 
 export type Span = readonly [start: number, end: number]
 
@@ -50,20 +81,57 @@ const namedSpans = (text: string): Array<Span> => {
     const value = text.slice(...span)
     // In prose ("the token: keep it safe") a plain word follows the colon.
     const isProse =
-      pattern === bareValue && !match[0].includes("=") && /^(?:--.*|[A-Za-z]{1,15}\W?)$/.test(value)
+      pattern === bareValue &&
+      !match[0].includes("=") &&
+      /^(?:--.*|\W{0,2}[A-Za-z]{1,15}(?:[-/][A-Za-z]{1,15})?\W{0,3})$/.test(value)
     if (!isProse && isNamed(name, value)) spans.push(span)
+  }
+  return spans
+}
+
+const plainSpans = (text: string): Array<Span> => [
+  ...namedSpans(text),
+  ...shapes.flatMap((shape) =>
+    [...text.matchAll(shape)].map((match): Span => match.indices?.[1] ?? [match.index, match.index])
+  )
+]
+
+/** Whether the value of a variable or header is a credential, or has one in it. Every mask hides these. */
+export const holds = (name: string, value: string): boolean =>
+  isNamed(name, value) || plainSpans(value).length > 0
+
+/** In a list of arguments, a flag names the item after it. */
+export const flagOf = (before: unknown, item: unknown): string =>
+  typeof before === "string" &&
+  /^--[\w-]+$/.test(before) &&
+  typeof item === "string" &&
+  !item.startsWith("--")
+    ? before
+    : ""
+
+const jsonString = /"([^"\\\r\n]*(?:\\.[^"\\\r\n]*)*)(?:"\s*([:,])\s*(?=")|")?/g
+
+/** Judges JSON's strings as they are once parsed, so that no escape or line break hides one from a mask. */
+const jsonSpans = (text: string): Array<Span> => {
+  const spans: Array<Span> = []
+  let before = { value: "", separator: "" }
+  for (const { 1: raw = "", 2: separator = "", index } of text.matchAll(jsonString)) {
+    const parsed: unknown = raw.includes("\\")
+      ? Result.getOrNull(Result.try((): unknown => JSON.parse(`"${raw}"`)))
+      : raw
+    const value = typeof parsed === "string" ? parsed : raw
+    const name = before.separator === ":" ? before.value : before.separator && flagOf(before.value, value)
+    if (value === raw ? name !== "" && isNamed(name, value) : holds(name, value)) {
+      spans.push([index + 1, index + 1 + raw.length])
+    }
+    before = { value, separator }
   }
   return spans
 }
 
 /** Where a text holds credentials, in order. Spans may overlap. */
 export const find = (text: string): ReadonlyArray<Span> =>
-  [
-    ...namedSpans(text),
-    ...shapes.flatMap((shape) =>
-      [...text.matchAll(shape)].map((match): Span => match.indices?.[1] ?? [match.index, match.index])
-    )
-  ].sort((a, b) => a[0] - b[0])
+  [...jsonSpans(text), ...plainSpans(text)].sort((a, b) => a[0] - b[0] || b[1] - a[1])
 
 const replace = (text: string, cover: (secret: string) => string): string => {
   let done = 0
@@ -88,15 +156,7 @@ export const maskInPlace = (text: string): string =>
 export const maskJson = (value: unknown, name = ""): unknown => {
   if (typeof value === "string") return isNamed(name, value) ? masked : mask(value)
   if (Array.isArray(value)) {
-    return value.map((item: unknown, index) => {
-      const flag: unknown = value[index - 1]
-      const isValue =
-        typeof flag === "string" &&
-        /^--[\w-]+$/.test(flag) &&
-        typeof item === "string" &&
-        !item.startsWith("--")
-      return maskJson(item, isValue ? flag : "")
-    })
+    return value.map((item: unknown, index) => maskJson(item, flagOf(value[index - 1], item)))
   }
   return Predicate.isObject(value)
     ? Object.fromEntries(Object.entries(value).map(([key, member]) => [key, maskJson(member, key)]))

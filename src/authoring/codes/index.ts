@@ -1,3 +1,12 @@
 import type { Topics } from "../../core/Problem.ts"
+import * as Import from "./Import.ts"
+import * as Package from "./Package.ts"
+import * as Server from "./Server.ts"
+import * as Skill from "./Skill.ts"
 
-export const topics: Topics = {}
+export const topics: Topics = {
+  "Advice on the package": Package,
+  "Advice on skills": Skill,
+  "Advice on servers": Server,
+  "Importing a vendor's layout": Import
+}

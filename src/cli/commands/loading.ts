@@ -1,6 +1,7 @@
 /** The commands that read plugin directories. */
 import * as Argument from "effect/cli/Argument"
 import * as Command from "effect/cli/Command"
+import * as Flag from "effect/cli/Flag"
 import * as Flags from "../Flags.ts"
 import { lazy } from "./lazy.ts"
 
@@ -21,10 +22,17 @@ const validate = Command.make(
     directories,
     strict: Flags.strict,
     denyWarnings: Flags.toggle("deny-warnings", "Exit with 1 on a warning too"),
-    format: Flags.format()
+    ignore: Flag.String("ignore").pipe(
+      Flag.withMetavar("code"),
+      Flag.withDescription("Leave out the warnings and notes with this code; may be repeated"),
+      Flag.atLeast(0)
+    ),
+    fix: Flags.toggle("fix", "Make the mends that have one right answer"),
+    dryRun: Flags.toggle("dry-run", "With --fix, print the diff and write nothing"),
+    format: Flags.format("sarif", "github")
   },
   lazy(() => import("../loading/validate.ts"))
-).pipe(Command.withDescription("Check plugins, and exit with 1 on an error"))
+).pipe(Command.withDescription("Check plugins and advise their authors; exit with 1 on an error"))
 
 const explain = Command.make(
   "explain",

@@ -39,24 +39,67 @@ export const loadOne = (root: Door.Directory, reading: Reading): Effect.Effect<F
 const isFound = (step: Step.Step<Folder.Child | undefined>): step is Found =>
   step.value !== undefined && step.value._tag !== "NoManifest"
 
+/** Imported lazily, as one plugin that loads has no need of it. */
+const vendors = Effect.promise(() => import("../../authoring/Vendors.ts"))
+
+/** Adds the pointer to `import`, where what did not load is in a vendor's layout. */
+const withPointer = Effect.fnUntraced(function* <A extends Folder.Child | undefined>(
+  step: Step.Step<A>
+): Effect.fn.Return<Step.Step<A>, never, Door.Services> {
+  if (step.value === undefined || step.value._tag === "Loaded") return step
+  const pointer = yield* Door.open(step.value.root).pipe(
+    Effect.flatMap((yield* vendors).pointer),
+    Effect.orElseSucceed(() => Ledger.empty)
+  )
+  return Step.of(step.value, Ledger.combine(step.ledger, pointer))
+})
+
+const nothingIn = (
+  directory: string,
+  root: Door.Directory,
+  { diagnostics: [first] }: Ledger.Ledger
+): Usage => {
+  const lookalike = root.entries.find(({ name }) => name.toLowerCase() === Package.manifestName)
+  const hasComponents = root.entries.some(({ name }) => name === "skills" || name === ".mcp.json")
+  return new Usage({
+    message: `${Text.quote(directory)} holds no plugin: there is no plugin.json in it, or in any directory directly below it`,
+    hint: lookalike
+      ? `rename ${Text.quote(lookalike.name)} to "plugin.json"`
+      : first !== undefined
+        ? [first.message, first.hint].filter((part) => part !== undefined).join("; ")
+        : hasComponents
+          ? "`agent-plugins import <dir> --out <new-dir>` makes a plugin of its skills and servers"
+          : undefined
+  })
+}
+
 const loadTarget = Effect.fnUntraced(function* (
   directory: string,
   reading: Reading
 ): Effect.fn.Return<Targets, Usage, Door.Services> {
   const root = yield* open(directory)
-  if (Package.hasManifest(root)) return { found: [yield* loadOne(root, reading)], ledger: Ledger.empty }
+  if (Package.hasManifest(root)) {
+    return { found: [yield* Effect.flatMap(loadOne(root, reading), withPointer)], ledger: Ledger.empty }
+  }
 
-  const children = yield* Effect.forEach(root.entries, (entry) => Folder.readChild(root, entry, reading), {
-    concurrency: reading.concurrency
-  })
+  // `.claude-plugin` and its like hold a plugin.json, but describe the directory above them.
+  const { isOwnEntry, pointer } = yield* vendors
+  const children = yield* Effect.forEach(
+    root.entries.filter(({ name }) => !isOwnEntry(name)),
+    (entry) => Effect.flatMap(Folder.readChild(root, entry, reading), withPointer),
+    { concurrency: reading.concurrency }
+  )
   const found = children.filter(isFound)
-  const ledger = Ledger.combineAll(children.filter((child) => !isFound(child)).map((child) => child.ledger))
+  const own = yield* pointer(root)
+  const ledger = Ledger.combineAll([
+    own,
+    ...children.filter((child) => !isFound(child)).map((child) => child.ledger)
+  ])
   if (found.length > 0) return { found, ledger }
-  const lookalike = root.entries.find(({ name }) => name.toLowerCase() === Package.manifestName)
-  return yield* new Usage({
-    message: `${Text.quote(directory)} holds no plugin: there is no plugin.json in it, or in any directory directly below it`,
-    hint: lookalike ? `rename ${Text.quote(lookalike.name)} to "plugin.json"` : ledger.diagnostics[0]?.message
-  })
+  const [vendor] = own.diagnostics
+  return yield* vendor === undefined
+    ? nothingIn(directory, root, ledger)
+    : new Usage({ message: `${vendor.message}, and has no portable plugin.json`, hint: vendor.hint })
 })
 
 /** A directory with a `plugin.json` is one plugin, and any other is a folder of plugins. */

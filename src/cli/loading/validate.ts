@@ -1,25 +1,76 @@
+import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
+import * as Advice from "../../authoring/Advice.ts"
 import * as Ledger from "../../core/Ledger.ts"
 import * as Reading from "../../core/Reading.ts"
 import type * as Door from "../../loader/Door.ts"
+import type { Fixes } from "../authoring/Fixes.ts"
 import * as Frames from "../Frames.ts"
 import * as Output from "../Output.ts"
-import { Failed, type Usage } from "../Stop.ts"
+import { Failed, Usage } from "../Stop.ts"
 import * as Report from "./Report.ts"
 import * as Targets from "./Targets.ts"
 
-export const run = Effect.fnUntraced(function* (input: {
+interface Input {
   readonly directories: ReadonlyArray<string>
   readonly strict: boolean
   readonly denyWarnings: boolean
-  readonly format: "text" | "json"
-}): Effect.fn.Return<void, Usage | Failed, Door.Services> {
-  const targets = yield* Targets.load(input.directories, Reading.make({ strict: input.strict }))
-  const ledger = Targets.ledgerOf(targets)
+  readonly ignore: ReadonlyArray<string>
+  readonly fix: boolean
+  readonly dryRun: boolean
+  readonly format: "text" | "json" | "sarif" | "github"
+}
+
+/** Each plugin's advice follows its own faults. An error is never silenced: something did not load. */
+const ledgerOf = Effect.fnUntraced(function* ({ found, ledger }: Targets.Targets, { ignore }: Input) {
+  const advised = yield* Effect.forEach(found, (step) =>
+    Effect.map(Advice.check(step.value.root), (advice) => Ledger.combine(step.ledger, advice))
+  )
+  const { diagnostics } = Ledger.combineAll([ledger, ...advised])
+  return {
+    diagnostics: diagnostics.filter(({ code, severity }) => severity === "error" || !ignore.includes(code))
+  }
+})
+
+const print = Effect.fnUntraced(function* (
+  { format }: Input,
+  { found }: Targets.Targets,
+  ledger: Ledger.Ledger,
+  fixes: Fixes | undefined
+) {
+  if (format === "json") return yield* Output.printJson({ ...Report.json(found, ledger), fixes: fixes?.json })
   const style = Output.styleOf("stdout")
-  yield* input.format === "json"
-    ? Output.printJson(Report.json(targets.found, ledger))
-    : Output.print(yield* Frames.render(ledger, style), Report.summary(targets.found, ledger, style))
+  const summary = Report.summary(found, ledger, style)
+  if (format === "text") {
+    return yield* Output.print(yield* Frames.render(ledger, style), fixes?.text(style) ?? "", summary)
+  }
+  const Annotations = yield* Effect.promise(() => import("../authoring/Annotations.ts"))
+  const relative = yield* Annotations.relativePaths
+  // A runner reads commands on standard error too, so a plugin's own lines stay out of its log.
+  if (fixes !== undefined && format === "sarif") yield* Console.error(fixes.text(Output.styleOf("stderr")))
+  yield* format === "sarif"
+    ? Output.printRawJson(Annotations.sarif(ledger, relative))
+    : Output.print(Annotations.github(ledger, relative), fixes?.tally ?? "", summary)
+})
+
+export const run = Effect.fnUntraced(function* (
+  input: Input
+): Effect.fn.Return<void, Usage | Failed, Door.Services> {
+  if (input.dryRun && !input.fix) {
+    return yield* new Usage({ message: "--dry-run shows what --fix would do", hint: "give both" })
+  }
+  if (input.ignore.length > 0) {
+    yield* (yield* Effect.promise(() => import("../authoring/Ignored.ts"))).check(input.ignore)
+  }
+  const load = Targets.load(input.directories, Reading.make({ strict: input.strict }))
+  const before = yield* load
+  const roots = before.found.map(({ value }) => value.root)
+  const fixes = input.fix
+    ? yield* (yield* Effect.promise(() => import("../authoring/Fixes.ts"))).run(roots, input)
+    : undefined
+  const targets = input.fix && !input.dryRun ? yield* load : before
+  const ledger = yield* ledgerOf(targets, input)
+  yield* print(input, targets, ledger, fixes)
   if (Ledger.count(ledger, "error") > 0 || (input.denyWarnings && Ledger.count(ledger, "warning") > 0)) {
     return yield* new Failed({})
   }

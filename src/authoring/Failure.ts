@@ -1,0 +1,10 @@
+/** Why a fix, a new plugin or an import was not written. */
+import * as Schema from "effect/Schema"
+
+const fields = { message: Schema.String, hint: Schema.optional(Schema.String) }
+
+/** The input can't be used, or writing would replace something. Nothing was written. */
+export class Refused extends Schema.TaggedError<Refused>()("Refused", fields) {}
+
+/** The file system refused or failed. No file is left half written. */
+export class WriteFailed extends Schema.TaggedError<WriteFailed>()("WriteFailed", fields) {}

@@ -1,0 +1,120 @@
+/** The mends that have one right answer. `plan` only reads, and `apply` writes what it found. */
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Option from "effect/Option"
+import * as Path from "effect/Path"
+import * as Limits from "../core/Limits.ts"
+import * as Text from "../core/Text.ts"
+import * as Door from "../loader/Door.ts"
+import { WriteFailed } from "./Failure.ts"
+import * as Config from "./fixes/Config.ts"
+import * as Edit from "./fixes/Edit.ts"
+import * as Skill from "./fixes/Skill.ts"
+import * as JsonTree from "./JsonTree.ts"
+import * as Sources from "./Sources.ts"
+
+export type { Mend } from "./fixes/Edit.ts"
+
+export interface Change {
+  /** The plugin's directory, with links resolved. */
+  readonly root: string
+  /** Inside `root`, with links resolved. */
+  readonly file: string
+  /** The whole text, with its byte order mark if it has one. */
+  readonly before: string
+  readonly after: string
+  readonly mends: ReadonlyArray<Edit.Mend>
+}
+
+export interface Options {
+  /** Codes of the diagnostics to leave as they are. */
+  readonly ignore?: ReadonlyArray<string> | undefined
+  readonly limits?: Partial<Limits.Limits> | undefined
+}
+
+/** Unlike the door's decoder, it keeps a byte order mark. */
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true })
+const encode = (text: string): Uint8Array => new TextEncoder().encode(text)
+
+const readExactly = (target: Door.Target, limit: number): Sources.Maybe<string> =>
+  Sources.orAbsent(
+    Effect.flatMap(Door.readBytes(target, limit), (bytes) => Effect.try(() => utf8.decode(bytes)))
+  )
+
+const mend = (before: string, passes: ReadonlyArray<Edit.Pass>, ignore: ReadonlyArray<string>) => {
+  const mark = before.startsWith("\ufeff") ? "\ufeff" : ""
+  let text = before.slice(mark.length)
+  const mends = passes.flatMap((pass) => {
+    const edits = pass(text).filter(({ code }) => !ignore.includes(code))
+    text = Edit.apply(text, edits)
+    return edits.map(({ code, message }) => ({ code, message }))
+  })
+  return { before, after: mark + text, mends }
+}
+
+/** What can be mended in the plugin in a directory, a change for each file. */
+export const plan = Effect.fn("Fix.plan")(function* (
+  directory: string,
+  options?: Options
+): Effect.fn.Return<ReadonlyArray<Change>, never, Door.Services> {
+  const limits = Limits.make(options?.limits)
+  const root = yield* Sources.orAbsent(Door.open(directory))
+  if (root === undefined || Door.entry(root, "plugin.json") === undefined) return []
+  const manifest = yield* Sources.file(root, "plugin.json", limits.configBytes)
+  const version = Sources.versionOf(manifest && JsonTree.parse(manifest.text, limits))
+  if (version === undefined) return []
+
+  const skills = Sources.skills(yield* Sources.children(yield* Sources.directory(root, "skills")), limits)
+  const files = [
+    [root, "plugin.json", limits.configBytes, Config.manifest(version, limits)] as const,
+    ...skills.map((skill) => [skill.directory, "SKILL.md", limits.skillBytes, Skill.passes(limits)] as const),
+    [root, "mcp.json", limits.configBytes, Config.mcp(version, limits)] as const
+  ]
+  const changes: Array<Change> = []
+  const seen = new Set<string>()
+  for (const [parent, name, limit, passes] of files) {
+    const target = yield* Sources.target(parent, name)
+    if (target === undefined || seen.has(target.path)) continue
+    seen.add(target.path)
+    const change = mend((yield* readExactly(target, limit)) ?? "", passes, options?.ignore ?? [])
+    if (change.mends.length > 0 && encode(change.after).length <= limit) {
+      changes.push({ root: root.path, file: target.path, ...change })
+    }
+  }
+  return changes
+})
+
+const failure = (file: string, reason: string) =>
+  new WriteFailed({ message: `${Text.printable(file)} can't be mended: ${reason}` })
+
+/** Writes the new text beside the file, with its mode and owner, and returns the step that swaps it in. */
+const stage = Effect.fnUntraced(
+  function* ({ root, file, before, after }: Change) {
+    const fs = yield* FileSystem.FileSystem
+    const paths = yield* Path.Path
+    const target = yield* Sources.orAbsent(Door.contain(root, file))
+    if (target?.path !== file || (yield* readExactly(target, encode(before).length)) !== before) {
+      return yield* failure(file, "it has changed since it was read")
+    }
+    const { mode, uid, gid } = yield* fs.stat(file)
+    const scratch = yield* fs.makeTempDirectoryScoped({ directory: paths.dirname(file), prefix: ".fix-" })
+    const staged = paths.join(scratch, "new")
+    yield* fs.writeFile(staged, encode(after))
+    // Only a privileged user can give a file away; anyone else owns the new file, as after any editor.
+    if (Option.isSome(uid) && Option.isSome(gid)) yield* Effect.ignore(fs.chown(staged, uid.value, gid.value))
+    yield* fs.chmod(staged, mode & 0o7777)
+    return Effect.mapError(fs.rename(staged, file), (error) => failure(file, Door.reasonOf(error)))
+  },
+  (effect, { file }) =>
+    Effect.catchTag(effect, "PlatformError", (error) => failure(file, Door.reasonOf(error)))
+)
+
+/** Replaces each file in one step, and none until all are ready. */
+export const apply = Effect.fn("Fix.apply")(function* (
+  changes: ReadonlyArray<Change>
+): Effect.fn.Return<void, WriteFailed, Door.Services> {
+  yield* Effect.forEach(changes, stage).pipe(
+    Effect.flatMap((swaps) => Effect.uninterruptible(Effect.all(swaps, { discard: true }))),
+    Effect.scoped
+  )
+})

@@ -1,0 +1,46 @@
+/** A JSON file that the loader would parse, with the offset of every node. */
+import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
+import * as Jsonc from "jsonc-parser"
+import * as Json from "../core/Json.ts"
+import type { Limits } from "../core/Limits.ts"
+import type { Locate } from "../core/Place.ts"
+
+export type Node = Jsonc.Node
+export type Fields = Readonly<Record<string, unknown>>
+
+export interface Tree {
+  readonly text: string
+  readonly fields: Fields
+  readonly root: Node
+  readonly locate: Locate
+}
+
+/** Nothing, unless the text is a JSON object within the limits. The loader reports the rest. */
+export const parse = (text: string, limits: Limits): Tree | undefined => {
+  const { value: fields, locate } = Result.getOrUndefined(Json.parse(text, limits)) ?? {}
+  if (!Predicate.isObject(fields) || locate === undefined) return undefined
+  const root = Jsonc.parseTree(text)
+  return root && { text, fields, root, locate }
+}
+
+export interface Member {
+  readonly name: string
+  readonly key: Node
+  readonly value: Node
+}
+
+/** As written: in order, and with any duplicates. */
+export const members = (node: Node | undefined): ReadonlyArray<Member> =>
+  (node?.type === "object" ? (node.children ?? []) : []).flatMap(({ children: [key, value] = [] }) =>
+    key === undefined || value === undefined ? [] : [{ name: String(key.value), key, value }]
+  )
+
+/** The value that counts: the last of its name. */
+export const get = (node: Node | undefined, name: string): Node | undefined =>
+  members(node).findLast((member) => member.name === name)?.value
+
+export const items = (node: Node | undefined): ReadonlyArray<Node> =>
+  node?.type === "array" ? (node.children ?? []) : []
+
+export const fieldsOf = (value: unknown): Fields => (Predicate.isObject(value) ? value : {})

@@ -1,0 +1,58 @@
+/** The files that an author wrote, through the door. What can't be read is absent: the loader reports it. */
+import * as Effect from "effect/Effect"
+import type { Limits } from "../core/Limits.ts"
+import * as Versions from "../core/Versions.ts"
+import * as Door from "../loader/Door.ts"
+import type * as JsonTree from "./JsonTree.ts"
+
+export type Maybe<A> = Effect.Effect<A | undefined, never, Door.Services>
+
+export const orAbsent = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A | undefined, never, R> =>
+  Effect.orElseSucceed(effect, () => undefined)
+
+export const target = (parent: Door.Directory, name: string): Maybe<Door.Target> => {
+  const entry = Door.entry(parent, name)
+  return entry === undefined ? Effect.undefined : orAbsent(Door.follow(parent, entry))
+}
+
+export const file = (parent: Door.Directory, name: string, limit: number): Maybe<Door.TextFile> =>
+  Effect.flatMap(target(parent, name), (found) =>
+    found === undefined ? Effect.undefined : orAbsent(Door.readText(found, limit))
+  )
+
+export const directory = (parent: Door.Directory, name: string): Maybe<Door.Directory> =>
+  Effect.flatMap(target(parent, name), (found) =>
+    found === undefined ? Effect.undefined : orAbsent(Door.list(found))
+  )
+
+export interface Child {
+  readonly name: string
+  readonly directory: Door.Directory
+}
+
+/** The directories in a folder, those behind links included. */
+export const children = Effect.fnUntraced(function* (
+  folder: Door.Directory | undefined
+): Effect.fn.Return<ReadonlyArray<Child>, never, Door.Services> {
+  if (folder === undefined) return []
+  const found: Array<Child> = []
+  for (const entry of folder.entries) {
+    const listed = yield* orAbsent(Effect.flatMap(Door.follow(folder, entry), Door.list))
+    if (listed !== undefined) found.push({ name: entry.name, directory: listed })
+  }
+  return found
+})
+
+export const isSkill = (child: Child): boolean => Door.entry(child.directory, "SKILL.md") !== undefined
+
+/** The children that hold a `SKILL.md`, or none if the loader drops them all for their number. */
+export const skills = (found: ReadonlyArray<Child>, limits: Limits): ReadonlyArray<Child> => {
+  const all = found.filter(isSkill)
+  return all.length > limits.skills ? [] : all
+}
+
+/** The rules that a manifest is written for. Nothing, if it names a version that we don't know. */
+export const versionOf = (manifest: JsonTree.Tree | undefined): Versions.Version | undefined => {
+  const named = Versions.namedBy(manifest?.fields["$schema"], "plugin")
+  return named === undefined ? Versions.current : Versions.supported.find(({ number }) => number === named)
+}

@@ -1,0 +1,57 @@
+/** Advice that needs only the text of `plugin.json` or `mcp.json`. */
+import * as Result from "effect/Result"
+import * as SemVer from "effect/SemVer"
+import * as Place from "../../core/Place.ts"
+import * as Problem from "../../core/Problem.ts"
+import * as Code from "../codes/Package.ts"
+import * as JsonTree from "../JsonTree.ts"
+
+export const duplicateKeys = ({ text, root }: JsonTree.Tree): ReadonlyArray<Problem.Problem> => {
+  const problems: Array<Problem.Problem> = []
+  let place: ReturnType<typeof Place.inText> | undefined
+  const visit = (node: JsonTree.Node): void => {
+    const seen = new Map<string, JsonTree.Node>()
+    for (const { name, key, value } of JsonTree.members(node)) {
+      const earlier = seen.get(name)
+      if (earlier !== undefined) {
+        place ??= Place.inText(text)
+        const problem = Code.duplicateKey(name, place(earlier.offset, 0).line)
+        problems.push(Problem.placed(problem, place(key.offset, key.length)))
+      }
+      seen.set(name, key)
+      visit(value)
+    }
+    JsonTree.items(node).forEach(visit)
+  }
+  visit(root)
+  return problems
+}
+
+const isSemVer = (version: string): boolean => Result.isSuccess(SemVer.parse(version))
+
+const versionProblems = (version: unknown): ReadonlyArray<Problem.Problem> => {
+  if (typeof version !== "string" || isSemVer(version)) return []
+  const bare = version.trim().replace(/^v/i, "")
+  const meant = [bare, `${bare}.0`, `${bare}.0.0`].find(isSemVer)
+  return [Problem.at(Code.versionNotSemver(version, meant), ["version"])]
+}
+
+/** Labels with a top-level domain first. `example.com` has one last, so it is the wrong way round. */
+const isReverseDomain = (namespace: string): boolean => {
+  const [first = "", ...rest] = namespace.toLowerCase().split(".")
+  const isForward = first.length > 3 && /^(?:com|org|net|io)$/.test(rest.at(-1) ?? "") && rest.length === 1
+  return (
+    /^(?:[a-z]{2,}|xn--[a-z\d-]+)$/.test(first) &&
+    rest.length > 0 &&
+    rest.every((label) => /^[\w-]+$/.test(label)) &&
+    !isForward
+  )
+}
+
+export const manifest = (tree: JsonTree.Tree): ReadonlyArray<Problem.Problem> => [
+  ...duplicateKeys(tree),
+  ...versionProblems(tree.fields["version"]),
+  ...Object.keys(JsonTree.fieldsOf(tree.fields["extensions"]))
+    .filter((namespace) => !isReverseDomain(namespace))
+    .map((namespace) => Problem.atKey(Code.namespaceInvalid(namespace), ["extensions", namespace]))
+]

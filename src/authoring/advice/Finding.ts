@@ -1,0 +1,15 @@
+import * as Place from "../../core/Place.ts"
+import * as Problem from "../../core/Problem.ts"
+
+/** A problem at an offset. Lines are counted only for a file that has one. */
+export interface Finding {
+  readonly problem: Problem.Problem
+  readonly offset: number
+  readonly length: number
+}
+
+export const placed = (text: string, findings: ReadonlyArray<Finding>): ReadonlyArray<Problem.Problem> => {
+  if (findings.length === 0) return []
+  const place = Place.inText(text)
+  return findings.map(({ problem, offset, length }) => Problem.placed(problem, place(offset, length)))
+}

@@ -1,0 +1,93 @@
+/** Files that a client passes over without a word, though their author meant them to load. */
+import * as Effect from "effect/Effect"
+import type { DirectoryEntry } from "effect/FileSystem"
+import type { Problem } from "../../core/Problem.ts"
+import * as Door from "../../loader/Door.ts"
+import * as PackageCode from "../codes/Package.ts"
+import * as SkillCode from "../codes/Skill.ts"
+import * as Sources from "../Sources.ts"
+
+export interface Stray {
+  readonly directory: Door.Directory
+  readonly name: string
+  readonly problem: Problem
+}
+
+type Strays = Effect.fn.Return<ReadonlyArray<Stray>, never, Door.Services>
+
+const skillFile = "SKILL.md"
+const longestLink = 1024
+const deepestSearch = 4
+
+const present = (directory: Door.Directory, name: string, problem: Problem): ReadonlyArray<Stray> =>
+  Door.entry(directory, name) === undefined ? [] : [{ directory, name, problem }]
+
+const miscased = (directory: Door.Directory, expected: string): ReadonlyArray<Stray> =>
+  (Door.entry(directory, expected) === undefined ? directory.entries : [])
+    .filter(({ name }) => name.toLowerCase() === expected.toLowerCase())
+    .map(({ name }) => ({ directory, name, problem: PackageCode.letterCase(name, expected) }))
+
+/** Git writes the target and no line end. It must climb like a link, or name something that is there. */
+const linksAsText = Effect.fnUntraced(function* (
+  directory: Door.Directory,
+  entries: ReadonlyArray<DirectoryEntry>
+): Strays {
+  const strays: Array<Stray> = []
+  for (const entry of entries.filter(({ type }) => type === "File")) {
+    const { text = "" } = (yield* Sources.orAbsent(Door.readEntry(directory, entry, longestLink))) ?? {}
+    if (!/^[\p{L}\p{N}_.@][\p{L}\p{N}_.@+ /-]*$/u.test(text) || text === entry.name) continue
+    const target = yield* Sources.orAbsent(Door.locate(directory.root, text, directory.path))
+    if (text.startsWith("../") || target?.type === "File" || target?.type === "Directory") {
+      strays.push({ directory, name: entry.name, problem: PackageCode.linkAsText(entry.name, text) })
+    }
+  }
+  return strays
+})
+
+/** Searches level by level. It follows no link, so it ends, and stops at a skill, whose files are its own. */
+const deeper = Effect.fnUntraced(function* (child: Sources.Child): Strays {
+  const strays: Array<Stray> = []
+  let level = [{ ...child, shown: `skills/${child.name}` }]
+  for (let depth = 0; depth < deepestSearch; depth++) {
+    const next: typeof level = []
+    for (const { directory, shown } of level) {
+      const entries = directory.entries.filter(
+        ({ name, type }) => type === "Directory" && !/^(?:\.|node_modules$)/.test(name)
+      )
+      for (const inner of yield* Sources.children({ ...directory, entries })) {
+        const path = `${shown}/${inner.name}`
+        if (!Sources.isSkill(inner)) next.push({ ...inner, shown: path })
+        strays.push(
+          ...present(inner.directory, skillFile, SkillCode.misplaced(`${path}/${skillFile}`, inner.name))
+        )
+      }
+    }
+    level = next
+  }
+  return strays
+})
+
+const inChild = Effect.fnUntraced(function* (child: Sources.Child): Strays {
+  const { directory } = child
+  if (Sources.isSkill(child)) return yield* linksAsText(directory, directory.entries)
+  const strays = miscased(directory, skillFile)
+  return strays.length > 0 ? strays : yield* deeper(child)
+})
+
+export const check = Effect.fnUntraced(function* (
+  root: Door.Directory,
+  folder: Door.Directory | undefined,
+  children: ReadonlyArray<Sources.Child>
+): Strays {
+  const fixed = root.entries.filter(({ name }) => ["plugin.json", "mcp.json", "skills"].includes(name))
+  return [
+    miscased(root, "skills"),
+    miscased(root, "mcp.json"),
+    Door.entry(root, "mcp.json") === undefined ? present(root, ".mcp.json", PackageCode.dotMcp()) : [],
+    children.some(Sources.isSkill) ? [] : present(root, skillFile, SkillCode.misplaced(skillFile)),
+    yield* linksAsText(root, fixed),
+    folder === undefined ? [] : present(folder, skillFile, SkillCode.misplaced(`skills/${skillFile}`)),
+    folder === undefined ? [] : yield* linksAsText(folder, folder.entries),
+    ...(yield* Effect.forEach(children, inChild))
+  ].flat()
+})

@@ -1,0 +1,115 @@
+/** Advice on one entry of `mcp.json`, as it is written: one that is dropped can still leak a credential. */
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Path from "effect/Path"
+import type { KeyPath } from "../../core/Place.ts"
+import * as Problem from "../../core/Problem.ts"
+import * as Secrets from "../../core/Secrets.ts"
+import * as Door from "../../loader/Door.ts"
+import * as Code from "../codes/Server.ts"
+import * as JsonTree from "../JsonTree.ts"
+import * as Placeholders from "../Placeholders.ts"
+import * as Sources from "../Sources.ts"
+
+type Problems = ReadonlyArray<Problem.Problem>
+
+interface Value {
+  readonly path: KeyPath
+  readonly text: string
+}
+
+const valuesOf = ({ command, args, env, cwd, url, headers }: JsonTree.Fields): ReadonlyArray<Value> => {
+  const members = (field: string, value: unknown) =>
+    Object.entries(JsonTree.fieldsOf(value)).map(([name, text]) => ({ path: [field, name], text }))
+  return [
+    ...Object.entries({ command, cwd, url }).map(([field, text]) => ({ path: [field], text })),
+    ...(Array.isArray(args) ? args : []).map((text: unknown, index) => ({ path: ["args", index], text })),
+    ...members("env", env),
+    ...members("headers", headers)
+  ].flatMap(({ path, text }) => (typeof text === "string" ? [{ path, text }] : []))
+}
+
+const isCredential = ({ path: [field, name], text }: Value): boolean =>
+  field !== "command" && field !== "cwd" && Secrets.holds(typeof name === "string" ? name : "", text)
+
+const credentials = (value: Value, args: unknown): Problems => {
+  const [field, index] = value.path
+  const before: unknown = typeof index === "number" && Array.isArray(args) ? args[index - 1] : undefined
+  if (!isCredential(value) && !Secrets.isNamed(Secrets.flagOf(before, value.text), value.text)) return []
+  const section = field === "url" || field === "headers" ? "7.2.1" : field === "env" ? "9.2" : undefined
+  return [{ ...Code.credential(value.path), section }]
+}
+
+const placeholders = ({ path, text }: Value, { command, env }: JsonTree.Fields): Problems => {
+  const [field, name] = path
+  if (field === "url" || field === "headers") {
+    const [first] = Placeholders.find(`${name ?? ""} ${text}`)
+    return first === undefined ? [] : [Code.placeholderRemote(path, first.shown)]
+  }
+  // The loader already refuses a command that is a path from a placeholder, and says what to write.
+  if (field === "command" && /^\$.*\//.test(text)) return []
+  const first = Placeholders.find(text).find(
+    (found) =>
+      field === "command" ||
+      !(
+        found.isPortable ||
+        (field === "args" && Placeholders.isLeftToProgram(found, command, JsonTree.fieldsOf(env)))
+      )
+  )
+  return first === undefined ? [] : [Code.placeholderLiteral(path, first.shown, first.equivalent)]
+}
+
+/** The one path in the package that a value surely names. A list, a pattern or a script is not one. */
+const packagePath = ({ path: [field], text }: Value, command: unknown): string | undefined => {
+  if (field === "command") return /^\.\/[^$\0]*$/.test(text) ? text : undefined
+  if (field === "cwd") return /^(?:\.|\$\{PLUGIN_ROOT\})(\/[^$\0]*)$/.exec(text)?.[1]?.replace("/", "./")
+  if (field !== "args" || (Placeholders.isShell(command) && /\s/.test(text))) return undefined
+  return /^(?:--?[\w-]+=)?\$\{PLUGIN_ROOT\}(\/[^$*?{[:;,\0]*)$/.exec(text)?.[1]?.replace("/", "./")
+}
+
+const isExecutable = Effect.fnUntraced(function* (path: string) {
+  const fs = yield* FileSystem.FileSystem
+  const paths = yield* Path.Path
+  // Windows has no such bit, and what is only for Windows needs none.
+  if (paths.sep === "\\" || /\.(?:exe|cmd|bat)$/i.test(path)) return true
+  const info = yield* Sources.orAbsent(fs.stat(path))
+  return info === undefined || (info.mode & 0o111) !== 0
+})
+
+const paths = Effect.fnUntraced(function* (
+  root: string,
+  value: Value,
+  command: unknown
+): Effect.fn.Return<Problems, never, Door.Services> {
+  const written = packagePath(value, command)
+  const target = written === undefined ? undefined : yield* Sources.orAbsent(Door.locate(root, written))
+  if (target === undefined) return []
+  const [field] = value.path
+  const complain = (complaint: string) => [Code.pathMissing(value.path, value.text, complaint)]
+  // A command or a directory that escapes is the loader's to report.
+  if (!target.inside || target.type === "Loop")
+    return field === "args" ? complain("is not in the plugin") : []
+  if (target.type === "Missing") return complain("does not exist")
+  if (field === "cwd") return target.type === "Directory" ? [] : complain("is not a directory")
+  if (field !== "command") return []
+  if (target.type !== "File") return complain("is not a file")
+  return (yield* isExecutable(target.path)) ? [] : [Code.notExecutable(value.text)]
+})
+
+/** Paths in the problems start at the entry. */
+export const check = Effect.fnUntraced(function* (
+  root: string,
+  entry: JsonTree.Fields
+): Effect.fn.Return<Problems, never, Door.Services> {
+  const problems: Array<Problem.Problem> = []
+  for (const value of valuesOf(entry)) {
+    const secret = credentials(value, entry["args"])
+    // Other advice quotes a part of the value, which a mask might no longer recognise.
+    const found =
+      secret.length > 0
+        ? secret
+        : [...placeholders(value, entry), ...(yield* paths(root, value, entry["command"]))]
+    for (const problem of found) problems.push(Problem.at(problem, value.path))
+  }
+  return problems
+})

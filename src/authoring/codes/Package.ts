@@ -1,0 +1,103 @@
+/** Advice on a plugin's layout, its manifest and its JSON. */
+import { define } from "../../core/Problem.ts"
+import * as Text from "../../core/Text.ts"
+
+export const duplicateKey = define(
+  {
+    code: "json-duplicate-key",
+    explanation:
+      "An object has the same key twice. This client keeps the last value; another may keep the first, or refuse the file. Remove or rename one of them."
+  },
+  (key: string, earlierLine: number) => ({
+    message: `${Text.quote(key)} is given twice, so its value on line ${earlierLine} is lost`,
+    hint: "remove or rename one of them"
+  })
+)
+
+export const versionNotSemver = define(
+  {
+    code: "manifest-version-not-semver",
+    section: "10.2",
+    explanation:
+      "Any string loads as `version`, but clients compare versions to find updates, and can order only Semantic Versions: three numbers, as in `1.4.0` or `2.0.0-beta.1`."
+  },
+  (version: string, meant: string | undefined) => ({
+    message: `the version ${Text.quote(version)} is not a Semantic Version`,
+    hint: meant === undefined ? 'write three numbers, like "1.0.0"' : `write ${Text.quote(meant)}`
+  })
+)
+
+export const namespaceInvalid = define(
+  {
+    code: "manifest-namespace-not-reverse-domain",
+    section: "8",
+    explanation:
+      "A key of `extensions` is a client's domain name in reverse, such as `com.example.client`. A client looks only under its own, so data under another kind of name is likely never read."
+  },
+  (namespace: string) => ({
+    message: `the namespace ${Text.quote(namespace)} is not a reverse domain name`,
+    hint: 'use the namespace that the client documents, like "com.example.client"'
+  })
+)
+
+export const empty = define(
+  {
+    code: "plugin-no-components",
+    explanation:
+      "The plugin is valid, but has neither of the two portable components. Only a client that knows one of its extensions gets anything from it."
+  },
+  () => ({
+    message: "the plugin has no skills and no servers",
+    hint: "add skills/<name>/SKILL.md, or a server in mcp.json"
+  })
+)
+
+export const letterCase = define(
+  {
+    code: "file-name-case",
+    section: "6.1",
+    explanation:
+      "`SKILL.md`, `skills` and `mcp.json` are found by their exact names. Another letter case may work in some clients on macOS or Windows, and is passed over without a word everywhere else."
+  },
+  (name: string, expected: string) => ({
+    message: `${Text.quote(name)} is not read, as its letter case is wrong`,
+    hint: `rename it to "${expected}"`
+  })
+)
+
+export const dotMcp = define(
+  {
+    code: "mcp-file-misnamed",
+    section: "7.2.1",
+    explanation:
+      "Several vendors read servers from `.mcp.json`. Agent Plugins reads only `mcp.json`, without the dot, so this plugin has no servers. The two files can stand side by side."
+  },
+  () => ({
+    message: 'the servers in ".mcp.json" are not loaded, and there is no "mcp.json"',
+    hint: 'copy it to "mcp.json" and run `agent-plugins validate --fix`, or convert the plugin with `agent-plugins import`'
+  })
+)
+
+export const linkAsText = define(
+  {
+    code: "link-checked-out-as-text",
+    explanation:
+      "Where symbolic links are off, as by default on Windows, git writes a link as a small file that holds its target. Users with such a checkout get no content. A copy in place of the link works everywhere."
+  },
+  (name: string, target: string) => ({
+    message: `${Text.quote(name)} holds only the path ${Text.quote(target)}, like a link that git checked out as text`,
+    hint: "replace it with a copy of its target, or clone with `git -c core.symlinks=true clone`"
+  })
+)
+
+export const vendorLayout = define(
+  {
+    code: "vendor-layout",
+    explanation:
+      "The directory is a plugin in one vendor's own layout, which Agent Plugins clients don't load. `agent-plugins import` writes a portable copy, and lists what has no portable form."
+  },
+  (vendor: string, directory: string) => ({
+    message: `${Text.quote(directory)} is a plugin in ${vendor} layout`,
+    hint: "convert it with `agent-plugins import <dir> --out <new-dir>`"
+  })
+)

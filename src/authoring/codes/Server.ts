@@ -1,0 +1,78 @@
+/** Advice on a server's entry. No wording repeats a header's value or a variable's. */
+import * as Field from "../../core/codes/Field.ts"
+import type { KeyPath } from "../../core/Place.ts"
+import { define } from "../../core/Problem.ts"
+import * as Text from "../../core/Text.ts"
+
+export const placeholderLiteral = define(
+  {
+    code: "server-placeholder-literal",
+    section: "9.2",
+    explanation:
+      "Only `${PLUGIN_ROOT}` and `${PLUGIN_DATA}` are expanded, and only in `args`, `cwd` and the values of `env`. Anything else reaches the server letter for letter: `${API_KEY}`, `${env:HOME}`, a vendor's `${CLAUDE_PLUGIN_ROOT}`. An `env` entry like that also hides the real variable, where a user passes it on."
+  },
+  (path: KeyPath, shown: string, portable: string | undefined) => ({
+    message: `${Text.quote(shown)} in ${Field.name(path)} is not expanded, and stays as it is written`,
+    hint:
+      path[0] === "command"
+        ? 'name a program on PATH, or bundle it and start its path with "./"'
+        : portable !== undefined
+          ? `write ${Text.quote(portable)}`
+          : path[0] === "env"
+            ? "remove the entry, and tell users to pass the variable on in their client's settings"
+            : "write the value itself, or have the server read it from its environment"
+  })
+)
+
+export const placeholderRemote = define(
+  {
+    code: "server-placeholder-remote",
+    section: "7.2.1",
+    explanation:
+      "Nothing is expanded in `url` or `headers`, not even `${PLUGIN_ROOT}`: the placeholder itself is sent. Authorization is left to the client, by OAuth or by its own settings."
+  },
+  (path: KeyPath, shown: string) => ({
+    message: `${Text.quote(shown)} in ${Field.name(path)} is not expanded, and would be sent as it is written`,
+    hint:
+      path[0] === "url"
+        ? "write the whole URL"
+        : "write a fixed value or, for a credential, remove the header and let the client authorize"
+  })
+)
+
+export const credential = define(
+  {
+    code: "server-credential",
+    section: "9.2",
+    explanation:
+      "Everyone who installs a plugin can read its `mcp.json`, so it must hold no credential. This value looks like one, by its name or its shape. Remove it and revoke it; users give secrets to a server through their client."
+  },
+  (path: KeyPath) => ({
+    message: `${Field.name(path)} seems to hold a credential, which anyone with the plugin can read`,
+    hint: "remove and revoke it, and tell users to supply their own through their client"
+  })
+)
+
+export const pathMissing = define(
+  {
+    code: "server-path-missing",
+    explanation:
+      "The `./` command, the `cwd` or a `${PLUGIN_ROOT}/` argument names something that the plugin does not hold. The entry loads, but is likely to fail at launch. Clients run no build step, so built files have to be published."
+  },
+  (path: KeyPath, written: string, complaint: string) => ({
+    message: `${Text.quote(written)} in ${Field.name(path)} ${complaint}`,
+    hint: 'publish it with the plugin, or correct the path; what a server writes goes under "${PLUGIN_DATA}"'
+  })
+)
+
+export const notExecutable = define(
+  {
+    code: "server-command-not-executable",
+    explanation:
+      "A `./` command is run directly, so it needs its executable bit. Archives and commits made on Windows often lose it; `git add --chmod=+x` records it on any system."
+  },
+  (command: string) => ({
+    message: `the command ${Text.quote(command)} is not executable`,
+    hint: 'run `chmod +x` on it, or make its interpreter the command and put the file in "args"'
+  })
+)

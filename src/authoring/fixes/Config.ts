@@ -1,0 +1,188 @@
+/** The mends of `plugin.json` and `mcp.json`. */
+import * as Result from "effect/Result"
+import * as ManifestCode from "../../core/codes/Manifest.ts"
+import * as McpCode from "../../core/codes/Mcp.ts"
+import * as ServerCode from "../../core/codes/Server.ts"
+import type { Limits } from "../../core/Limits.ts"
+import { Manifest } from "../../core/Manifest.ts"
+import { Entry, McpConfig } from "../../core/McpConfig.ts"
+import { likelyTransport } from "../../core/McpFile.ts"
+import type { Definition } from "../../core/Problem.ts"
+import * as Shape from "../../core/Shape.ts"
+import * as Text from "../../core/Text.ts"
+import type { Version } from "../../core/Versions.ts"
+import * as AdviceCode from "../codes/Server.ts"
+import * as JsonTree from "../JsonTree.ts"
+import * as Placeholders from "../Placeholders.ts"
+import * as Edit from "./Edit.ts"
+
+type Edits = ReadonlyArray<Edit.Edit>
+type Code = { readonly definition: Definition }
+
+/** An object of the document, both as it is written and as it is read. */
+interface Part {
+  readonly text: string
+  readonly node: JsonTree.Node
+  readonly fields: JsonTree.Fields
+}
+
+const replace = (
+  { offset, length }: JsonTree.Node,
+  text: string,
+  code: Code,
+  message: string
+): Edit.Edit => ({
+  offset,
+  length,
+  text,
+  code: code.definition.code,
+  message
+})
+
+/** Adds a first member, spaced like the one that was first. */
+const insert = ({ text, node }: Part, name: string, value: string, code: Code): Edit.Edit => {
+  const [first] = JsonTree.members(node)
+  const gap = text.slice(node.offset + 1, first?.key.offset ?? 0)
+  const colon = first !== undefined && text[first.value.offset - 1] === ":" ? ":" : ": "
+  const member = `"${name}"${colon}"${value}"`
+  const inserted = first === undefined ? member : `${member},${gap || colon.slice(1)}`
+  const place = { ...node, offset: first?.key.offset ?? node.offset + 1, length: 0 }
+  return replace(place, inserted, code, `add "${name}": "${value}"`)
+}
+
+/** Changes a string, keeping the author's escapes wherever that gives the same value. */
+const rewrite = (
+  { text }: Part,
+  node: JsonTree.Node | undefined,
+  change: (value: string) => string,
+  code: Code,
+  message: string
+): Edits => {
+  const before: unknown = node?.value
+  if (node === undefined || typeof before !== "string" || change(before) === before) return []
+  const inPlace = `"${change(text.slice(node.offset + 1, node.offset + node.length - 1))}"`
+  const isSame = Result.getOrElse(
+    Result.try(() => JSON.parse(inPlace) === change(before)),
+    () => false
+  )
+  return [replace(node, isSame ? inPlace : JSON.stringify(change(before)), code, message)]
+}
+
+/** A value that is ignored under a wrong name could be fatal under the right one, so it has to fit. */
+const rename = (
+  { node, fields }: Part,
+  known: ReadonlyArray<string>,
+  fits: (field: string, value: unknown) => boolean,
+  code: Code
+): Edits => {
+  const members = JsonTree.members(node)
+  const names = members.map(({ name }) => name)
+  return Edit.renames(names, known).flatMap(({ typed, meant, message }) => {
+    const key = members[names.indexOf(typed)]?.key
+    return key !== undefined && fits(meant, fields[typed]) ? [replace(key, `"${meant}"`, code, message)] : []
+  })
+}
+
+const accepts = (decode: Shape.Decoder<unknown>) => (field: string, value: unknown) =>
+  !Shape.problemsOf(decode({ [field]: value })).some(({ path }) => path?.[0] === field)
+
+const onRoot =
+  (limits: Limits, find: (root: Part) => Edits): Edit.Pass =>
+  (text) => {
+    const tree = JsonTree.parse(text, limits)
+    return tree === undefined ? [] : find({ text, node: tree.root, fields: tree.fields })
+  }
+
+const partOf = ({ text, fields }: Part, name: string, node: JsonTree.Node | undefined): ReadonlyArray<Part> =>
+  node?.type === "object" ? [{ text, node, fields: JsonTree.fieldsOf(fields[name]) }] : []
+
+const child = (part: Part, name: string): ReadonlyArray<Part> =>
+  partOf(part, name, JsonTree.get(part.node, name))
+
+const addSchema = (id: string, code: Code) => (root: Part) =>
+  Object.hasOwn(root.fields, "$schema") ? [] : [insert(root, "$schema", id, code)]
+
+const authorFields = Object.keys(Manifest.fields.author.schema.fields)
+
+export const manifest = (version: Version, limits: Limits): ReadonlyArray<Edit.Pass> =>
+  [
+    (root: Part) =>
+      rename(root, version.manifestFields, accepts(version.decodeManifest), ManifestCode.fieldUnknown),
+    (root: Part) =>
+      child(root, "author").flatMap((author) =>
+        rename(author, authorFields, (_, value) => typeof value === "string", ManifestCode.authorFieldUnknown)
+      ),
+    addSchema(version.manifestId, ManifestCode.schemaMissing)
+  ].map((find) => onRoot(limits, find))
+
+const [stdioFields = [], remoteFields = []] = Entry.members.map(({ fields }) => Object.keys(fields))
+
+/** An entry with an unknown field is dropped, so a rename can't lose it. It only has to be of its kind. */
+const renameInEntry = (entry: Part): Edits => {
+  const { command, url } = entry.fields
+  const known = [...(url === undefined ? stdioFields : []), ...(command === undefined ? remoteFields : [])]
+  const fits = (field: string, value: unknown) =>
+    Text.kindOf(value) ===
+    (field === "args" ? "an array" : /^(?:env|headers)$/.test(field) ? "an object" : "a string")
+  return rename(entry, [...new Set(known)], fits, ServerCode.fieldUnknown)
+}
+
+const mendType = (entry: Part): Edits => {
+  const { type } = entry.fields
+  const likely = likelyTransport(entry.fields)
+  if (likely === undefined) return []
+  if (type === undefined) return [insert(entry, "type", likely, ServerCode.typeMissing)]
+  const squeezed = typeof type === "string" ? type.toLowerCase().replace(/[-_ ]/g, "") : ""
+  if (likely !== (/^(?:streamable)?http$/.test(squeezed) ? "streamable-http" : squeezed)) return []
+  const node = JsonTree.get(entry.node, "type")
+  return rewrite(entry, node, () => likely, ServerCode.typeUnknown, `write "${likely}" as the type`)
+}
+
+/** With a space it may be a whole command line, and as a `./` path that would load and then fail. */
+const mendCommand = (command: string): string =>
+  /\s/.test(command) ? command : Placeholders.asRelative(command)
+
+/** Only one that is invalid as it stands: in any other, a new `/` or root could lead out of the plugin. */
+const mendCwd = (cwd: string): string =>
+  cwd === "." ? "./" : /^\$\{(?!PLUGIN_)/.test(cwd) ? Placeholders.translate(cwd) : cwd
+
+const mendValues = (entry: Part): Edits => {
+  const field = (name: string) => JsonTree.get(entry.node, name)
+  const expanded = [
+    ...JsonTree.items(field("args")),
+    ...JsonTree.members(field("env")).map(({ value }) => value)
+  ]
+  return [
+    rewrite(entry, field("command"), mendCommand, ServerCode.commandInvalid, 'start the command with "./"'),
+    rewrite(entry, field("cwd"), mendCwd, ServerCode.cwdInvalid, 'write "cwd" in its portable form'),
+    ...expanded.map((node) =>
+      rewrite(
+        entry,
+        node,
+        Placeholders.translate,
+        AdviceCode.placeholderLiteral,
+        "use the portable placeholder"
+      )
+    )
+  ].flat()
+}
+
+const inEntries = (find: (entry: Part) => Edits) => (root: Part) =>
+  child(root, "mcpServers").flatMap((servers) =>
+    [...new Map(JsonTree.members(servers.node).map(({ name, value }) => [name, value]))].flatMap(
+      ([name, node]) =>
+        partOf(servers, name, node)
+          .flatMap(find)
+          .map((edit) => ({ ...edit, message: `server ${Text.quote(name)}: ${edit.message}` }))
+    )
+  )
+
+export const mcp = (version: Version, limits: Limits): ReadonlyArray<Edit.Pass> =>
+  [
+    (root: Part) =>
+      rename(root, Object.keys(McpConfig.fields), accepts(version.decodeMcp), McpCode.fieldUnknown),
+    addSchema(version.mcpId, McpCode.schemaMissing),
+    inEntries(renameInEntry),
+    inEntries(mendType),
+    inEntries(mendValues)
+  ].map((find) => onRoot(limits, find))

@@ -1,0 +1,53 @@
+/** A mend as a replacement of one stretch of a text, so that every other byte stays. */
+import * as Spelling from "../../core/Spelling.ts"
+import * as Text from "../../core/Text.ts"
+
+export interface Mend {
+  /** The diagnostic that it answers. */
+  readonly code: string
+  readonly message: string
+}
+
+export interface Edit extends Mend {
+  readonly offset: number
+  readonly length: number
+  readonly text: string
+}
+
+/** Finds edits that don't overlap. Each pass sees the text as the one before left it. */
+export type Pass = (text: string) => ReadonlyArray<Edit>
+
+export const apply = (text: string, edits: ReadonlyArray<Edit>): string => {
+  let output = ""
+  let done = 0
+  for (const edit of edits.toSorted((a, b) => a.offset - b.offset)) {
+    output += text.slice(done, edit.offset) + edit.text
+    done = edit.offset + edit.length
+  }
+  return output + text.slice(done)
+}
+
+const letters = (word: string): string => word.toLowerCase().split("").sort().join("")
+
+/** Stricter than "did you mean": `cmd` is no slip for `cwd`, nor `comment` for `command`. */
+const slipFor = (typed: string, known: ReadonlyArray<string>): string | undefined => {
+  const meant = known.includes(typed) ? undefined : Spelling.nearest(typed, known)
+  if (meant === undefined) return undefined
+  const [a = "", b = ""] = [typed, meant].map((word) => word.toLowerCase().replace("$", ""))
+  const isNear = a.length >= 10 || Spelling.distance(a, b) <= 1 || letters(a) === letters(b)
+  return isNear && a !== "cmd" && b.slice(0, 2).includes(a.charAt(0)) ? meant : undefined
+}
+
+/** The keys to rename: each is the only slip for a field that is absent. */
+export const renames = (
+  keys: ReadonlyArray<string>,
+  known: ReadonlyArray<string>
+): ReadonlyArray<{ readonly typed: string; readonly meant: string; readonly message: string }> => {
+  const meanings = keys.map((typed) => slipFor(typed, known))
+  return known.flatMap((meant) => {
+    const [typed, ...rivals] = keys.filter((_, index) => meanings[index] === meant)
+    return typed === undefined || rivals.length > 0 || keys.includes(meant)
+      ? []
+      : [{ typed, meant, message: `rename ${Text.quote(typed)} to "${meant}"` }]
+  })
+}

@@ -1,0 +1,3 @@
+export * as Advice from "./Advice.ts"
+export * as Failure from "./Failure.ts"
+export * as Fix from "./Fix.ts"
