@@ -1,1 +1,2 @@
 export { layerSyncReads } from "./SyncReads.ts"
+export { watcher } from "./Watcher.ts"

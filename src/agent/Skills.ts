@@ -1,0 +1,113 @@
+/** The later steps of disclosure: a skill's whole body, and then its files. Both are read when asked for. */
+import * as Effect from "effect/Effect"
+import type { FileSystem } from "effect/FileSystem"
+import type { Path } from "effect/Path"
+import * as Schema from "effect/Schema"
+import type { AccessDenied } from "../core/Fault.ts"
+import * as Frontmatter from "../core/Frontmatter.ts"
+import type { Problem } from "../core/Problem.ts"
+import * as Spelling from "../core/Spelling.ts"
+import * as Text from "../core/Text.ts"
+import * as Verdict from "../core/Verdict.ts"
+import { Host, type Skill } from "../host/Host.ts"
+import * as Door from "../loader/Door.ts"
+import * as Markup from "./Markup.ts"
+import { isOffered } from "./Offered.ts"
+import * as Resources from "./Resources.ts"
+
+export class SkillUnknown extends Schema.TaggedError<SkillUnknown>()("SkillUnknown", {
+  message: Schema.String,
+  /** Up to three names on the roster, the nearest first. */
+  nearest: Schema.Array(Schema.String)
+}) {}
+
+export interface Options {
+  /** To a model, which is the default, a skill marked `disable-model-invocation` is unknown. */
+  readonly by?: "model" | "user" | undefined
+}
+
+export interface Activation extends Resources.Listing {
+  readonly skill: Skill
+  /** All that follows the frontmatter, as it is written. */
+  readonly body: string
+  /** For the model: the body, with the skill's directory and its resources. */
+  readonly text: string
+}
+
+type Services = Host | FileSystem | Path
+
+const nearestTo = (asked: string, skills: ReadonlyArray<Skill>): ReadonlyArray<string> => {
+  const typed = asked.slice(0, 128).toLowerCase()
+  const remoteness = (name: string) =>
+    Spelling.distance(typed, name) / (name.includes(typed) || typed.includes(name) ? 8 : 1)
+  return skills
+    .map(({ name }) => ({ name, remoteness: remoteness(name) }))
+    .sort((a, b) => a.remoteness - b.remoteness)
+    .slice(0, 3)
+    .map(({ name }) => name)
+}
+
+const find = Effect.fnUntraced(function* (name: string, options: Options | undefined) {
+  const { skills } = yield* (yield* Host).current
+  const known = options?.by === "user" ? skills : skills.filter(isOffered)
+  const composed = name.normalize("NFC")
+  const skill = known.find((candidate) => candidate.name === composed)
+  if (skill !== undefined) return skill
+  const nearest = nearestTo(composed, known)
+  const help = nearest.length === 0 ? "" : `; did you mean ${Text.list(nearest.map(Text.quote), "or")}?`
+  return yield* new SkillUnknown({ message: `there is no skill ${Text.quote(name)}${help}`, nearest })
+})
+
+/** From the root each time, as a link may have taken the directory's place since the skill was loaded. */
+const locate = ({ root, directory }: Skill, path: string) =>
+  Effect.flatMap(Door.contain(root, directory), (base) => Door.locateUnder(root, base.path, path))
+
+const deny = (skill: Skill, subject: string) => (problem: Problem) =>
+  Verdict.denyAccess({ file: skill.directory, plugin: skill.plugin, subject }, [problem])
+
+const render = (skill: Skill, body: string, { resources, truncated }: Resources.Listing): string =>
+  [
+    `<skill_content name="${Markup.attribute(skill.name)}">`,
+    body.replace(/\r?\n$/, ""),
+    "</skill_content>",
+    `Relative paths in this skill start at its directory: ${Markup.text(skill.directory)}`,
+    ...(resources.length === 0 && !truncated
+      ? []
+      : [
+          "<skill_resources>",
+          ...resources.map((path) => `<file>${Markup.text(path)}</file>`),
+          ...(truncated ? ["<omitted>more files are not listed</omitted>"] : []),
+          "</skill_resources>"
+        ])
+  ].join("\n")
+
+export const activate = Effect.fn("Skills.activate")(function* (
+  name: string,
+  options?: Options
+): Effect.fn.Return<Activation, SkillUnknown | AccessDenied, Services> {
+  const { limits } = yield* Host
+  const skill = yield* find(name, options)
+  const refuse = Effect.mapError(deny(skill, "SKILL.md"))
+  const { body } = yield* locate(skill, "SKILL.md").pipe(
+    Effect.flatMap((target) => Door.readText(target, limits.skillBytes)),
+    Effect.flatMap(({ text }) => Effect.fromResult(Frontmatter.split(text))),
+    refuse
+  )
+  const listing = yield* Resources.list(yield* refuse(locate(skill, ".")))
+  return { skill, body, ...listing, text: render(skill, body, listing) }
+})
+
+/** A text file of the skill, by its path from the skill's directory. */
+export const readResource = Effect.fn("Skills.readResource")(function* (
+  name: string,
+  path: string,
+  options?: Options
+): Effect.fn.Return<string, SkillUnknown | AccessDenied, Services> {
+  const { limits } = yield* Host
+  const skill = yield* find(name, options)
+  const { text } = yield* locate(skill, path).pipe(
+    Effect.flatMap((target) => Door.readText(target, limits.resourceBytes)),
+    Effect.mapError(deny(skill, path))
+  )
+  return text
+})

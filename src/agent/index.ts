@@ -1,0 +1,3 @@
+export * as Catalog from "./Catalog.ts"
+export * as Skills from "./Skills.ts"
+export * as SkillTools from "./SkillTools.ts"

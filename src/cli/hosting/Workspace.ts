@@ -1,0 +1,65 @@
+/** From the workspace flags to a `Host`. */
+import * as Console from "effect/Console"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Os from "node:os"
+import * as Text from "../../core/Text.ts"
+import * as Host from "../../host/Host.ts"
+import * as Profile from "../../host/Profile.ts"
+import * as Door from "../../loader/Door.ts"
+import * as Package from "../../loader/Package.ts"
+import { watcher } from "../../node/Watcher.ts"
+import * as Frames from "../Frames.ts"
+import * as Output from "../Output.ts"
+import { Usage } from "../Stop.ts"
+
+/** What `commands/workspace.ts` parses. */
+export interface Input {
+  readonly workspace: string
+  readonly profile: "default" | "acolyte"
+  readonly strict: boolean
+  readonly plugins: ReadonlyArray<string>
+}
+
+const open = (flag: string, directory: string) =>
+  Effect.mapError(Door.open(directory), ({ message }) => new Usage({ message: `${flag}: ${message}` }))
+
+export const location = Effect.fnUntraced(function* (
+  input: Input
+): Effect.fn.Return<Host.Location, Usage, Door.Services> {
+  const { path: workspace } = yield* open("--workspace", input.workspace)
+  // `homedir` asks the system where HOME is not set, and throws for a user whom that does not know.
+  const home = yield* Effect.orElseSucceed(Effect.try(Os.homedir), () => undefined)
+  return { workspace, home, profile: input.profile === "acolyte" ? Profile.acolyte : Profile.standard }
+})
+
+const checkPlugin = Effect.fnUntraced(function* (directory: string) {
+  if (Package.hasManifest(yield* open("--plugin", directory))) return
+  return yield* new Usage({
+    message: `--plugin: ${Text.quote(directory)} has no plugin.json`,
+    hint: "name the directory of one plugin, and repeat the flag for more"
+  })
+})
+
+/** Shows where the settings are wrong, and ends the command with exit code 2. */
+export const refuse = ({ ledger }: Host.SettingsInvalid): Effect.Effect<never, Usage, Door.Services> =>
+  Frames.render(ledger, Output.styleOf("stderr")).pipe(
+    Effect.flatMap(Console.error),
+    Effect.andThen(new Usage({ message: "" }))
+  )
+
+export const layer = (
+  input: Input,
+  options: { readonly watch?: boolean } = {}
+): Layer.Layer<Host.Host, Usage, Door.Services> =>
+  Layer.unwrap(
+    Effect.gen(function* () {
+      yield* Effect.forEach(input.plugins, checkPlugin)
+      return Host.layer({
+        ...(yield* location(input)),
+        strict: input.strict,
+        plugins: input.plugins.length === 0 ? undefined : input.plugins,
+        watch: options.watch === true && watcher
+      }).pipe(Layer.catchTag("SettingsInvalid", (error) => Layer.effect(Host.Host, refuse(error))))
+    })
+  )

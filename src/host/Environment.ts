@@ -1,0 +1,106 @@
+/** The host's own environment, through Effect's `Config`, and the places that follow from it. */
+import * as Config from "effect/Config"
+import * as Effect from "effect/Effect"
+import * as Path from "effect/Path"
+import * as Door from "../loader/Door.ts"
+import * as Links from "../loader/Links.ts"
+import * as Code from "./codes/Settings.ts"
+import * as Profile from "./Profile.ts"
+import { refuseSettings, type SettingsInvalid } from "./SettingsInvalid.ts"
+
+/** Those of the variables that are set. */
+export const variables = (names: Iterable<string>): Effect.Effect<Map<string, string>> =>
+  Effect.forEach(names, (name) =>
+    Effect.match(Config.String(name), { onFailure: () => [], onSuccess: (value) => [[name, value] as const] })
+  ).pipe(Effect.map((found) => new Map(found.flat())))
+
+const everywhere = ["PATH", "HOME", "SHELL", "TERM", "USER", "LANG", "LC_ALL", "TMPDIR", "XDG_RUNTIME_DIR"]
+
+/** As Windows spells them. `Config` minds letter case, so each is also looked up in capitals. */
+const onWindows = (
+  "Path PATHEXT ComSpec SystemRoot SystemDrive windir TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH " +
+  "APPDATA LOCALAPPDATA ProgramData ProgramFiles PROCESSOR_ARCHITECTURE"
+).split(" ")
+
+/** All that a subprocess inherits. */
+export const base: Effect.Effect<Record<string, string>, never, Path.Path> = Effect.gen(function* () {
+  const isWindows = (yield* Path.Path).sep === "\\"
+  const more = isWindows ? onWindows.flatMap((name) => [name, name.toUpperCase()]) : []
+  const found = yield* variables([...everywhere, ...more])
+  return Object.fromEntries([...found].map(([name, value]) => [name.toUpperCase(), value]))
+})
+
+export interface Location {
+  /** `Profile.standard` by default. */
+  readonly profile?: Profile.Profile | undefined
+  /** The current directory by default. */
+  readonly workspace?: string | undefined
+  /** By default `HOME`, or else `USERPROFILE`. */
+  readonly home?: string | undefined
+}
+
+/** Where one scope keeps things. */
+export interface Scope {
+  readonly settings: string
+  readonly plugins: string
+  readonly skills: string
+  /** Holds each plugin's `PLUGIN_DATA`. */
+  readonly data: string
+}
+
+export interface Places {
+  readonly profile: Profile.Profile
+  /** With links resolved. */
+  readonly workspace: string
+  readonly workspaceIsHome: boolean
+  readonly project: Scope
+  readonly user: Scope
+  readonly namedData: string
+  readonly mcp: string
+  readonly trust: string
+}
+
+/** From the current directory, and unlike `Path.resolve` without removing a `..` that follows a link. */
+export const absolute = (paths: Path.Path, written: string): string =>
+  paths.isAbsolute(written) ? written : Links.child(paths, paths.resolve("."), written)
+
+/** A path that can't be followed stays as it is: whatever reads it will say why. */
+export const resolved = (written: string): Effect.Effect<string, never, Door.Services> =>
+  Door.named(written).pipe(
+    Effect.map(({ path }) => path),
+    Effect.catch(() => Path.Path.useSync((paths) => paths.resolve(written)))
+  )
+
+export const places = Effect.fnUntraced(function* (
+  location: Location
+): Effect.fn.Return<Places, SettingsInvalid, Door.Services> {
+  const paths = yield* Path.Path
+  const profile = location.profile ?? Profile.standard
+  const found = yield* variables(["HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_DATA_HOME"])
+  const home = location.home ?? found.get("HOME") ?? found.get("USERPROFILE") ?? ""
+  if (!paths.isAbsolute(home)) return yield* refuseSettings({ file: "$HOME" }, [Code.homeUnknown()])
+
+  const xdg = (variable: string, fallback: string): string => {
+    const value = found.get(variable) ?? ""
+    return paths.join(paths.isAbsolute(value) ? value : paths.join(home, fallback), profile.name)
+  }
+  const scope = (top: string, config: string, data: string): Scope => ({
+    settings: paths.join(config, "config.toml"),
+    plugins: paths.join(top, ".agents", "plugins"),
+    skills: paths.join(top, ".agents", "skills"),
+    data
+  })
+  const workspace = yield* resolved(location.workspace ?? ".")
+  const own = paths.join(workspace, `.${profile.name}`)
+  const data = xdg("XDG_DATA_HOME", ".local/share")
+  return {
+    profile,
+    workspace,
+    workspaceIsHome: workspace === (yield* resolved(home)),
+    project: scope(workspace, own, paths.join(own, "plugin-data")),
+    user: scope(home, xdg("XDG_CONFIG_HOME", ".config"), paths.join(data, "plugins")),
+    namedData: paths.join(data, "named-plugins"),
+    mcp: paths.join(workspace, ".mcp.json"),
+    trust: paths.join(data, "trust.json")
+  }
+})

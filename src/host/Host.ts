@@ -1,0 +1,121 @@
+/** One workspace's plugins, skills and servers: found, ranked and, if asked, kept up to date. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Layer from "effect/Layer"
+import type * as Path from "effect/Path"
+import type * as Scope from "effect/Scope"
+import * as Semaphore from "effect/Semaphore"
+import type * as Stream from "effect/Stream"
+import * as SubscriptionRef from "effect/SubscriptionRef"
+import * as Tracer from "effect/Tracer"
+import type { SourceDropped } from "../core/Fault.ts"
+import * as Ledger from "../core/Ledger.ts"
+import type { Limits } from "../core/Limits.ts"
+import * as Reading from "../core/Reading.ts"
+import * as Environment from "./Environment.ts"
+import type { Profile } from "./Profile.ts"
+import * as Roster from "./Roster.ts"
+import type { SettingsInvalid } from "./SettingsInvalid.ts"
+import * as Sources from "./Sources.ts"
+import { same, type State } from "./State.ts"
+import * as Survey from "./Survey.ts"
+import * as Tracker from "./Tracker.ts"
+import * as Trust from "./Trust.ts"
+import { fromFileSystem, type Watcher } from "./Watcher.ts"
+
+export type { Counts } from "./Counts.ts"
+export type { Location } from "./Environment.ts"
+export type { Values as Settings } from "./Settings.ts"
+export { SettingsInvalid } from "./SettingsInvalid.ts"
+export type { Features, Origin, Plugin, RemoteServer, Server, Skill, State, StdioServer } from "./State.ts"
+export type { Watcher } from "./Watcher.ts"
+
+export interface Options extends Environment.Location, Survey.Options, Omit<Reading.Options, "transports"> {
+  /** Follows changes: through `FileSystem.watch`, or the lighter `watcher` of `effect-agent-plugins/node`. */
+  readonly watch?: boolean | Watcher | undefined
+}
+
+export class Host extends Context.Service<
+  Host,
+  {
+    readonly current: Effect.Effect<State>
+    /** The current state, and then each that differs from the one before. */
+    readonly changes: Stream.Stream<State>
+    /** Reads everything again, whether or not the host is watching. */
+    readonly reload: Effect.Effect<State>
+    readonly profile: Profile
+    /** Absolute, with links resolved. */
+    readonly workspace: string
+    readonly limits: Limits
+    /** The variables that a subprocess inherits. */
+    readonly environment: Readonly<Record<string, string>>
+  }
+>()("effect-agent-plugins/Host") {}
+
+type Services = FileSystem.FileSystem | Path.Path
+
+/** Waits for a change and then for a pause in the changes, though never for so long that it shows late. */
+const settled = ({ dirty }: Tracker.Tracker): Effect.Effect<void> => {
+  const pause = dirty.close.pipe(Effect.andThen(Effect.sleep("100 millis")))
+  return dirty.await.pipe(
+    Effect.andThen(Effect.repeat(pause, { while: () => dirty.isOpen(), times: 6 })),
+    Effect.asVoid
+  )
+}
+
+const make = Effect.fn("Host.load")(function* (
+  options: Options
+): Effect.fn.Return<Host["Service"], SettingsInvalid, Services | Scope.Scope> {
+  const places = yield* Environment.places(options)
+  const { profile, workspace } = places
+  const reading = Reading.make({ ...options, transports: profile.transports })
+  const watcher = options.watch === true ? fromFileSystem(yield* FileSystem.FileSystem) : options.watch
+  const tracker = watcher ? yield* Tracker.make(watcher) : undefined
+  const survey = yield* Survey.make(options, places, reading, tracker?.memo ?? Sources.unremembered)
+
+  const read = Effect.fnUntraced(function* (everything: boolean) {
+    if (tracker === undefined) return yield* survey
+    const [found, refusals] = yield* tracker.pass(survey, everything)
+    return { ...found, ledger: Ledger.combine(found.ledger, refusals) }
+  })
+
+  const first = yield* read(true)
+  if (first.invalid !== undefined) return yield* first.invalid
+  const state = yield* SubscriptionRef.make(Roster.assemble(first))
+
+  const turn = yield* Semaphore.make(1)
+  const services = Context.omit(Tracer.ParentSpan)(yield* Effect.context<Services>())
+  const reload = Effect.fn("Host.reload")(
+    function* (everything: boolean) {
+      const next = Roster.assemble(yield* read(everything))
+      if (!same(next, yield* SubscriptionRef.get(state))) yield* SubscriptionRef.set(state, next)
+      return yield* SubscriptionRef.get(state)
+    },
+    Effect.provideContext(services),
+    (effect) => turn.withPermit(effect)
+  )
+  if (tracker !== undefined) {
+    yield* settled(tracker).pipe(Effect.andThen(reload(false)), Effect.forever, Effect.forkScoped)
+  }
+
+  return {
+    current: SubscriptionRef.get(state),
+    changes: SubscriptionRef.changes(state),
+    reload: reload(true),
+    profile,
+    workspace,
+    limits: reading.limits,
+    environment: yield* Environment.base
+  }
+})
+
+/** Reads the workspace. Every fault but `SettingsInvalid` is recovered, logged and in the state's ledger. */
+export const layer = (options: Options = {}): Layer.Layer<Host, SettingsInvalid, Services> =>
+  Layer.effect(Host, make(options))
+
+/** Records or withdraws trust in a workspace, and says whether that changed the record. */
+export const setTrust = (
+  options: Environment.Location & { readonly trusted: boolean }
+): Effect.Effect<boolean, SettingsInvalid | SourceDropped, Services> =>
+  Effect.flatMap(Environment.places(options), (places) => Trust.set(places, options.trusted))

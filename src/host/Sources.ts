@@ -1,0 +1,124 @@
+/** The things that a host reads. Each is behind its own boundary, and is read again only when it changes. */
+import * as Effect from "effect/Effect"
+import type { DirectoryEntry } from "effect/FileSystem"
+import type { Path } from "effect/Path"
+import * as Ledger from "../core/Ledger.ts"
+import type { Reading } from "../core/Reading.ts"
+import * as Step from "../core/Step.ts"
+import * as Verdict from "../core/Verdict.ts"
+import * as Door from "../loader/Door.ts"
+import * as Folder from "../loader/Folder.ts"
+import * as Package from "../loader/Package.ts"
+import { readSkill } from "../loader/Skills.ts"
+import type { Places } from "./Environment.ts"
+import * as Installed from "./Installed.ts"
+import * as Optional from "./Optional.ts"
+import type { Server, Skill } from "./State.ts"
+import * as Trust from "./Trust.ts"
+import * as WorkspaceServers from "./WorkspaceServers.ts"
+
+export type Read<A> = Effect.Effect<A, never, Door.Services>
+
+/** Gives what `read` gave for this key before, unless a file that it looked at has changed since. */
+export type Memo<A> = (key: string, read: () => Read<A>) => Read<A>
+
+export type MakeMemo = <A>() => Memo<A>
+
+/** For a host that does not watch. */
+export const unremembered: MakeMemo = () => (_key, read) => read()
+
+type Many<A> = Step.Step<ReadonlyArray<A>>
+
+export interface Sources {
+  readonly isThere: (path: string) => Read<boolean>
+  readonly isRecorded: Read<Step.Step<boolean>>
+  readonly plugins: (scope: "project" | "user") => Read<Many<Installed.Candidate>>
+  readonly named: (directory: string) => Read<Installed.Candidate>
+  readonly skills: (source: Skill["source"], folder: string) => Read<Many<Skill>>
+  readonly servers: Read<Many<Server>>
+}
+
+const readNamed = (directory: string, reading: Reading): Read<Step.Step<Folder.Child>> =>
+  Door.open(directory).pipe(
+    Effect.mapError((problem) => Verdict.rejectPlugin({ file: directory }, [{ ...problem, section: "4.1" }])),
+    Effect.flatMap((root) => Package.read(root, reading)),
+    Effect.map(({ value: plugin, ledger }) =>
+      Step.of<Folder.Child>({ _tag: "Loaded", root: plugin.root, plugin }, ledger)
+    ),
+    Step.boundary("ManifestFatal", { _tag: "Rejected", root: directory } as const)
+  )
+
+const readLoneSkill = (
+  folder: Door.Directory,
+  entry: DirectoryEntry,
+  source: Skill["source"],
+  reading: Reading
+): Read<Step.Step<Skill | undefined>> =>
+  readSkill(folder, entry, undefined, reading, Door.asRoot).pipe(
+    Step.boundary("SkillSkipped", undefined),
+    Effect.map(({ value, ledger }) => Step.of(value && { ...value, source, root: value.directory }, ledger))
+  )
+
+export const make = (paths: Path, places: Places, reading: Reading, memo: MakeMemo): Sources => {
+  const presence = memo<boolean>()
+  const trust = memo<Step.Step<boolean>>()
+  const folders = memo<Step.Step<Door.Directory | undefined>>()
+  const candidates = memo<Installed.Candidate>()
+  const skills = memo<Step.Step<Skill | undefined>>()
+  const servers = memo<Many<Server>>()
+
+  /** Lists a folder, and reads each entry as a source of its own. */
+  const each = Effect.fnUntraced(function* <A>(
+    label: string,
+    path: string,
+    remember: Memo<A>,
+    read: (folder: Door.Directory, entry: DirectoryEntry) => Read<A>
+  ) {
+    const { value: folder, ledger } = yield* folders(path, () =>
+      Optional.folder(path).pipe(
+        Effect.mapBoth({
+          onFailure: (problem) =>
+            Verdict.dropSource({ file: path, subject: paths.basename(path) }, [problem]),
+          onSuccess: Step.of
+        }),
+        Step.boundary("SourceDropped", undefined)
+      )
+    )
+    if (folder === undefined) return Step.of<ReadonlyArray<A>>([], ledger)
+    const one = (entry: DirectoryEntry) =>
+      remember(`${label} ${entry.type} ${folder.path}/${entry.name}`, () => read(folder, entry))
+    return Step.of(yield* Effect.forEach(folder.entries, one, { concurrency: reading.concurrency }), ledger)
+  })
+
+  return {
+    isThere: (path) => presence(path, () => Optional.isThere(path)),
+    isRecorded: Effect.suspend(() =>
+      trust(places.trust, () =>
+        Trust.read(places.trust).pipe(
+          Effect.map((workspaces) => Step.of(workspaces.includes(places.workspace))),
+          Step.boundary("SourceDropped", false)
+        )
+      )
+    ),
+    plugins: (scope) =>
+      each(scope, places[scope].plugins, candidates, (folder, entry) =>
+        Effect.map(Folder.readChild(folder, entry, reading), (child) =>
+          Installed.candidate(paths, scope, places[scope].data, child)
+        )
+      ),
+    named: (directory) =>
+      candidates(directory, () =>
+        Effect.map(readNamed(directory, reading), (child) =>
+          Installed.candidate(paths, "named", places.namedData, child)
+        )
+      ),
+    skills: (source, path) =>
+      each(source, path, skills, (folder, entry) => readLoneSkill(folder, entry, source, reading)).pipe(
+        Effect.map(({ value, ledger }) => {
+          const found = Step.collect(value)
+          return Step.of(found.value, Ledger.combine(ledger, found.ledger))
+        })
+      ),
+    servers: Effect.suspend(() => servers(places.mcp, () => WorkspaceServers.read(places, reading.limits)))
+  }
+}

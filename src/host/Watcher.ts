@@ -1,0 +1,41 @@
+/** One shallow watch on one directory. */
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import type { FileSystem } from "effect/FileSystem"
+import * as PlatformError from "effect/PlatformError"
+import type { Scope } from "effect/Scope"
+import * as Stream from "effect/Stream"
+
+export interface Listener {
+  /** An entry was written to, or, if `renamed`, was added, removed or replaced. */
+  readonly changed: (name: string, renamed: boolean) => void
+  /** The watch broke after it had started. */
+  readonly lost: () => void
+}
+
+/** Succeeds once the directory is being watched, which lasts until the Scope closes. */
+export type Watcher = (
+  directory: string,
+  listener: Listener
+) => Effect.Effect<void, PlatformError.PlatformError, Scope>
+
+/** Works on any platform, at the price of a fiber and a stream for each directory. */
+export const fromFileSystem = (fs: FileSystem): Watcher =>
+  Effect.fnUntraced(function* (directory, listener) {
+    const ready = yield* Deferred.make<void, PlatformError.PlatformError>()
+    const fail = (error: PlatformError.PlatformError) =>
+      Effect.map(Deferred.fail(ready, error), (wasStarting) => (wasStarting ? undefined : listener.lost()))
+    yield* fs.watch(directory, { onReady: () => void Deferred.doneUnsafe(ready, Effect.void) }).pipe(
+      Stream.runForEach(({ _tag, path }) => Effect.sync(() => listener.changed(path, _tag !== "Update"))),
+      // Node's `FileSystem` dies, rather than fails, when the system has run out of watches.
+      Effect.catchDefect((cause) =>
+        Effect.fail(
+          PlatformError.systemError({ _tag: "Unknown", module: "FileSystem", method: "watch", cause })
+        )
+      ),
+      Effect.catch(fail),
+      Effect.ensuring(Deferred.succeed(ready, undefined)),
+      Effect.forkScoped({ startImmediately: true })
+    )
+    yield* Deferred.await(ready)
+  })

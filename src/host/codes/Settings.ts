@@ -1,0 +1,128 @@
+/** Problems with `config.toml`, and what its switches set aside. */
+import * as Field from "../../core/codes/Field.ts"
+import type { KeyPath } from "../../core/Place.ts"
+import { define } from "../../core/Problem.ts"
+import * as Text from "../../core/Text.ts"
+
+export const syntax = define(
+  {
+    code: "settings-syntax",
+    explanation:
+      "The settings file is not valid TOML. A host does not start without its settings; one that is running keeps those it had."
+  },
+  (complaint: string) => ({ message: `not valid TOML: ${complaint}` })
+)
+
+export const missing = define(
+  {
+    code: "settings-key-missing",
+    explanation: "A `bearer` grant needs both `env`, the variable that holds the token, and `origin`."
+  },
+  (path: KeyPath) => ({ message: `${Field.name(path)} is missing` })
+)
+
+const table = (kind: string): string => (kind === "an object" ? "a table" : kind)
+
+export const mistyped = define(
+  {
+    code: "settings-type",
+    explanation:
+      "A setting has the wrong type. `features.plugins`, `features.mcp` and `enabled` are `true` or `false`, without quotes. `pass_env` and `workspaces` are arrays of strings."
+  },
+  (path: KeyPath, expected: string, actual: unknown) => ({
+    message: `${Field.name(path)} is ${table(Text.kindOf(actual))}, but must be ${table(expected)}`,
+    hint:
+      expected === "a boolean"
+        ? "write true or false, without quotes"
+        : path.join() === "plugins" && typeof actual === "boolean"
+          ? 'put the line "[features]" above the switch'
+          : Field.mistyped("")(path, expected, actual).hint
+  })
+)
+
+export const invalid = define(
+  {
+    code: "settings-value-invalid",
+    explanation:
+      "A grant names variables, never their values. Its `origin` is a scheme, a host and perhaps a port, with HTTPS unless the host is loopback. Each of `workspaces` is an absolute path."
+  },
+  (message: string, hint: string) => ({ message, hint })
+)
+
+export const homeUnknown = define(
+  {
+    code: "settings-home-unknown",
+    explanation:
+      "The user's settings, plugins and data are found from the home directory. Set `HOME` to an absolute path, or give the host a `home`."
+  },
+  () => ({ message: "the home directory is not known", hint: "set HOME to an absolute path" })
+)
+
+export const featureOff = define(
+  {
+    code: "feature-off",
+    explanation:
+      "Plugins and MCP servers are each off until the settings switch them on: `plugins = true` and `mcp = true`, under `[features]`. The workspace's settings count over the user's."
+  },
+  (feature: "plugins" | "mcp", file: string) => ({
+    message:
+      feature === "plugins"
+        ? "plugins are switched off, so none is read"
+        : "MCP is switched off, so there are no servers",
+    hint: `write \`${feature} = true\` under \`[features]\` in ${file}`
+  })
+)
+
+export const disabled = define(
+  {
+    code: "setting-disabled",
+    explanation:
+      "The user's settings say `enabled = false` for this plugin or server. It is not used, and leaves its name free."
+  },
+  (what: string) => ({
+    message: `${what} is switched off`,
+    hint: "remove `enabled = false` to use it"
+  })
+)
+
+export const unmatched = define(
+  {
+    code: "setting-unmatched",
+    explanation:
+      'The setting has no effect. A plugin goes by the `name` in its manifest, in quotes if it holds a dot (`[plugins."acme.tools"]`), and a server by its name in `mcp.json`. `pass_env` is for stdio servers, and `bearer` for a remote one at the same origin.'
+  },
+  (reason: string, hint?: string) => ({ message: `a setting matches nothing: ${reason}`, hint })
+)
+
+export const userOnly = define(
+  {
+    code: "setting-user-only",
+    explanation:
+      "Settings for one plugin count only in the user's file, so that a repository can't grant itself a secret."
+  },
+  (file: string) => ({
+    message: '"plugins" has no effect in the settings of a workspace',
+    hint: `move it to ${file}`
+  })
+)
+
+export const grantUnset = define(
+  {
+    code: "grant-unset",
+    explanation:
+      "The settings grant a variable that is empty or not set in the host's own environment. The server goes without it."
+  },
+  (variable: string) => ({ message: `the granted variable ${Text.quote(variable)} is not set` })
+)
+
+export const grantWithheld = define(
+  {
+    code: "grant-withheld",
+    explanation:
+      "A grant reaches a project's plugin only if its `workspaces` lists that workspace. Otherwise any repository could collect a secret by taking a plugin's name."
+  },
+  (plugin: string, workspace: string) => ({
+    message: `the grant does not reach "${plugin}", which is this project's plugin`,
+    hint: `if it should, add workspaces = [${JSON.stringify(workspace)}] to the grant`
+  })
+)

@@ -1,0 +1,71 @@
+/** Problems with trust, with watching, and with the workspace's own `.mcp.json`. */
+import * as Field from "../../core/codes/Field.ts"
+import type { KeyPath } from "../../core/Place.ts"
+import { define } from "../../core/Problem.ts"
+import * as Text from "../../core/Text.ts"
+
+export const untrusted = define(
+  {
+    code: "workspace-untrusted",
+    explanation:
+      "A workspace's own settings, plugins, skills and `.mcp.json` can run commands and steer a model, so none is used until the workspace is trusted. Read them, then run `agent-plugins trust` there."
+  },
+  (unused: ReadonlyArray<string>, hint: string) => ({
+    message: `the workspace is not trusted, so ${Text.list(unused, "and")} ${unused.length === 1 ? "is" : "are"} not used`,
+    hint
+  })
+)
+
+export const trustDamaged = define(
+  {
+    code: "trust-record-damaged",
+    explanation:
+      "The record of trusted workspaces can't be read, or a later release wrote it. It trusts nothing, and is never overwritten. Mend it, or delete it and trust each workspace again."
+  },
+  (reason: string) => ({
+    message: `the trust record is damaged, so it trusts nothing: ${reason}`,
+    hint: "mend the file, or delete it and trust each workspace again"
+  })
+)
+
+export const trustUnwritten = define(
+  {
+    code: "trust-record-unwritten",
+    explanation:
+      "The record of trusted workspaces was left as it was: the system refused the write, or the lock file beside it stayed. A command that is killed while it writes leaves its lock behind, which is then safe to delete."
+  },
+  (reason: string, hint?: string) => ({ message: `the trust record can't be written: ${reason}`, hint })
+)
+
+export const unwatched = define(
+  {
+    code: "watch-failed",
+    explanation:
+      "The system refused to watch a directory, most often because it has run out of watches. The host goes on, but sees a change there only at its next reload. On Linux, raise `fs.inotify.max_user_watches` or `fs.inotify.max_user_instances`."
+  },
+  (directories: number, reason: string) => ({
+    message: `changes may be missed in ${Text.count(directories, "directory", "directories")} that can't be watched: ${reason}`,
+    hint: "raise the system's limit on watches (on Linux, fs.inotify.max_user_watches)"
+  })
+)
+
+export const mcpInvalid = define(
+  {
+    code: "workspace-mcp-invalid",
+    explanation:
+      'The workspace\'s `.mcp.json` is `{ "mcpServers": { … } }`. An entry is `stdio` (`command`, `args`, `env`; its `type` may be left out) or has `"type": "http"` (`url`, `headers`).'
+  },
+  (wording: { readonly message: string; readonly hint?: string | undefined }) => wording
+)
+
+export const mcpFieldUnknown = define(
+  {
+    code: "workspace-mcp-field-unknown",
+    explanation:
+      "Other clients read `.mcp.json` too, and some have fields of their own. The server is used as if the field were not there."
+  },
+  (path: KeyPath, known: ReadonlyArray<string>) => ({
+    message: `${Field.name(path)} has no effect`,
+    hint: Field.didYouMean(path, known)
+  })
+)

@@ -1,0 +1,35 @@
+import * as Effect from "effect/Effect"
+import * as PlatformError from "effect/PlatformError"
+import * as Predicate from "effect/Predicate"
+import type { Scope } from "effect/Scope"
+import * as Fs from "node:fs"
+
+const tags = new Map<unknown, PlatformError.SystemErrorTag>([
+  ["ENOENT", "NotFound"],
+  ["ENOTDIR", "NotFound"],
+  ["EACCES", "PermissionDenied"],
+  ["EPERM", "PermissionDenied"]
+])
+
+/** For `Host.layer({ watch })`: Node's own watches, without a fiber and a stream for each directory. */
+export const watcher = (
+  directory: string,
+  listener: { readonly changed: (name: string, renamed: boolean) => void; readonly lost: () => void }
+): Effect.Effect<void, PlatformError.PlatformError, Scope> =>
+  Effect.acquireRelease(
+    Effect.try({
+      try: () =>
+        Fs.watch(directory, (event, name) =>
+          name === null ? listener.lost() : listener.changed(name, event === "rename")
+        ).on("error", listener.lost),
+      catch: (cause) =>
+        PlatformError.systemError({
+          _tag: tags.get(Predicate.hasProperty(cause, "code") && cause.code) ?? "Unknown",
+          module: "FileSystem",
+          method: "watch",
+          pathOrDescriptor: directory,
+          cause
+        })
+    }),
+    (handle) => Effect.sync(() => handle.close())
+  ).pipe(Effect.asVoid)
