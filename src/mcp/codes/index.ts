@@ -1,3 +1,4 @@
 import type { Topics } from "../../core/Problem.ts"
+import * as Connection from "./Connection.ts"
 
-export const topics: Topics = {}
+export const topics: Topics = { "A running server": Connection }

@@ -1,0 +1,68 @@
+/** The way of a call: to its server, past the runtime's say, and into the metrics. */
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { constVoid } from "effect/Function"
+import type { ServerFailed } from "../core/Fault.ts"
+import * as Spelling from "../core/Spelling.ts"
+import * as Text from "../core/Text.ts"
+import { CallFailed, callFailed } from "./CallFailed.ts"
+import type { Pool } from "./Pool.ts"
+import type { Progress, Servers } from "./Servers.ts"
+import type { Settings } from "./Settings.ts"
+
+const unknown = (noun: string, typed: string, known: ReadonlyArray<string>): string => {
+  const meant = Spelling.nearest(typed, known) ?? known.find((name) => name.endsWith(`-${typed}`))
+  const choice =
+    known.length === 0
+      ? "there are none"
+      : `there ${known.length === 1 ? "is" : "are"} ${Text.clip(Text.list(known.map(Text.quote), "and"), 400)}`
+  return `there is no such ${noun}; ${meant === undefined ? choice : `did you mean ${Text.quote(meant)}?`}`
+}
+
+export const make = (pool: Pool, { permit }: Settings): Servers["Service"]["call"] =>
+  Effect.fnUntraced(
+    function* (server, name, input = {}, options = {}) {
+      const supervisors = yield* pool.current
+      const supervisor = supervisors.get(server)
+      if (supervisor === undefined) {
+        return yield* callFailed(
+          { server, name },
+          "UnknownServer",
+          unknown("server", server, [...supervisors.keys()])
+        )
+      }
+      let live = yield* supervisor.live
+      // Its announcement of a new tool may still be on the way.
+      if (live.tool(name) === undefined) yield* live.refresh
+      const tool = live.tool(name)
+      if (tool === undefined) {
+        const known = supervisor.status().tools.map((other) => other.name)
+        return yield* callFailed({ server, name }, "UnknownTool", unknown("tool", name, known))
+      }
+      if (permit !== undefined) {
+        yield* Effect.mapError(permit(tool, input), (reason) => callFailed(tool, "Refused", reason))
+        // A person may have been asked, and the server may have ended in the meantime.
+        live = yield* supervisor.live
+      }
+
+      const { onProgress } = options
+      const context = yield* Effect.context()
+      const report =
+        onProgress === undefined
+          ? constVoid
+          : (progress: Progress) => void Effect.runForkWith(context)(onProgress(progress))
+      const started = performance.now()
+      const exit = yield* Effect.exit(live.connection.call(tool, input, report))
+      supervisor.metrics.calls.updateUnsafe(performance.now() - started, context)
+      if (Exit.isSuccess(exit)) {
+        live.answered()
+        return exit.value
+      }
+      supervisor.metrics.callFailures.updateUnsafe(1, context)
+      return yield* Effect.catch(exit, (error): Effect.Effect<never, CallFailed | ServerFailed> =>
+        error instanceof CallFailed ? Effect.fail(error) : live.failed
+      )
+    },
+    (call, server, tool) =>
+      Effect.withSpan(call, "Servers.call", { attributes: { server, tool }, captureStackTrace: false })
+  )

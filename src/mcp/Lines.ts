@@ -1,0 +1,25 @@
+/** Cuts a stream of bytes into lines, holding no more than one line of bounded length. */
+
+const newline = 0x0a
+
+/** The returned function takes each chunk, and answers false once a line is longer than `limit` bytes. */
+export const splitter = (limit: number, onLine: (line: string) => void): ((chunk: Uint8Array) => boolean) => {
+  const decoder = new TextDecoder()
+  let pending: Array<Uint8Array> = []
+  let size = 0
+  return (chunk) => {
+    const first = chunk.indexOf(newline)
+    if (size + (first === -1 ? chunk.length : first) > limit) return false
+    const end = chunk.lastIndexOf(newline) + 1
+    if (end > 0) {
+      const whole = chunk.subarray(0, end - 1)
+      const text = decoder.decode(size === 0 ? whole : Buffer.concat([...pending, whole]))
+      pending = []
+      size = 0
+      for (const line of text.split("\n")) onLine(line)
+    }
+    if (end < chunk.length) pending.push(chunk.subarray(end))
+    size += chunk.length - end
+    return true
+  }
+}

@@ -1,0 +1,86 @@
+/** One call of a tool. This is the hot path: it forks no fiber. */
+import * as Sdk from "@modelcontextprotocol/client"
+import * as Deferred from "effect/Deferred"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import type { Problem } from "../core/Problem.ts"
+import { type CallFailed, callFailed } from "./CallFailed.ts"
+import type { Evidence } from "./Evidence.ts"
+import type { Link, Lose } from "./Link.ts"
+import * as Remote from "./Remote.ts"
+import type { Arguments, Progress, Result, Tool } from "./Servers.ts"
+
+/** Fails with a `Problem` if the connection is lost. */
+export type Call = (
+  tool: Tool,
+  input: Arguments,
+  onProgress: (progress: Progress) => void
+) => Effect.Effect<Result, CallFailed | Problem>
+
+export const isTimeout = (error: unknown): boolean =>
+  error instanceof Sdk.SdkError && error.code === Sdk.SdkErrorCode.RequestTimeout
+
+/** An error of the SDK as a clause. Those of its validators hold a dump of the schema's issues. */
+export const describe = (error: unknown, evidence: Evidence): string => {
+  if (error instanceof Sdk.ProtocolError) return `${evidence.cite(error.message)} (error ${error.code})`
+  if (!Predicate.isError(error)) return evidence.cite(String(error))
+  const isInvalid = error instanceof Sdk.SdkError && error.code === Sdk.SdkErrorCode.InvalidResult
+  return isInvalid || /^(?:Zod|Syntax)Error$/.test(error.name)
+    ? "the answer is not valid MCP"
+    : evidence.cite(error.message)
+}
+
+/** Checks a result and hands it on as it came, where the SDK's schema would drop the fields that it does not know. */
+const Untouched: Sdk.StandardSchemaV1<unknown, Result> = {
+  "~standard": {
+    version: 1,
+    vendor: "effect-agent-plugins",
+    validate: (raw) => {
+      const value = Predicate.isObject(raw) && !("content" in raw) ? { content: [], ...raw } : raw
+      return Sdk.isCallToolResult(value) ? { value } : { issues: [{ message: "not a tool's result" }] }
+    }
+  }
+}
+
+/** With these the session is intact, and only the one request was turned away. */
+const isPassing = (status: number | undefined): boolean =>
+  status !== undefined && (status >= 500 || [403, 408, 413, 422, 429].includes(status))
+
+export const make = (connection: {
+  readonly client: Sdk.Client
+  readonly link: Link
+  readonly evidence: Evidence
+  readonly loss: Deferred.Deferred<never, Problem>
+  readonly lose: Lose
+  readonly probe: () => void
+  readonly timeout: number
+}): Call => {
+  const { client, link, evidence, loss, timeout } = connection
+
+  const send = ({ name, definition: { inputSchema } }: Tool, input: Arguments, options: Sdk.RequestOptions) =>
+    client.getProtocolEra() === "modern"
+      ? // `callTool` mirrors arguments into headers. Given the tool, it never sends a call twice.
+        client.callTool({ name, arguments: input }, { ...options, toolDefinition: { name, inputSchema } })
+      : client.request({ method: "tools/call", params: { name, arguments: input } }, Untouched, options)
+
+  const failure = (tool: Tool, error: unknown): Effect.Effect<never, CallFailed | Problem> => {
+    const problem = link.diagnose(error)
+    if (problem !== undefined && !isPassing(Remote.statusOf(error))) connection.lose(problem)
+    if (Deferred.isDoneUnsafe(loss)) return Deferred.await(loss)
+    if (!isTimeout(error))
+      return Effect.fail(callFailed(tool, "Rejected", problem?.message ?? describe(error, evidence)))
+    connection.probe()
+    const limit = Duration.format(Duration.millis(timeout))
+    return Effect.fail(callFailed(tool, "Timeout", `there was no answer and no progress for ${limit}`))
+  }
+
+  return (tool, input, onprogress) =>
+    Effect.callback((resume, signal) => {
+      if (Deferred.isDoneUnsafe(loss)) return resume(Deferred.await(loss))
+      send(tool, input, { signal, timeout, onprogress, resetTimeoutOnProgress: true }).then(
+        (result) => resume(Effect.succeed(result)),
+        (error: unknown) => resume(Effect.suspend(() => failure(tool, error)))
+      )
+    })
+}

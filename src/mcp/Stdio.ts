@@ -1,0 +1,135 @@
+/**
+ * A server as a child process. The SDK's own transport adds variables to the environment, leaves
+ * grandchildren running and stalls on a full stderr, so this one stands on Effect's `ChildProcess`.
+ */
+import { deserializeMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client"
+import type * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
+import type { PlatformError } from "effect/PlatformError"
+import * as ChildProcess from "effect/process/ChildProcess"
+import type { ChildProcessHandle, ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import * as Queue from "effect/Queue"
+import * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
+import * as Problem from "../core/Problem.ts"
+import * as Door from "../loader/Door.ts"
+import * as Code from "./codes/Connection.ts"
+import type { Evidence } from "./Evidence.ts"
+import type { Launch } from "./Launch.ts"
+import * as Lines from "./Lines.ts"
+import type { Link, Lose } from "./Link.ts"
+
+/** From the end of a server's input to SIGTERM, and from there to SIGKILL. */
+const grace = { input: "300 millis", signal: "1200 millis" } as const
+
+/** How long the pipes and the exit status wait for each other. A grandchild may hold a pipe for ever. */
+const settling = "500 millis"
+
+/** Messages that may wait for a server to read them. */
+const backlog = 100_000
+
+const refusal = (command: string, error: PlatformError): Problem.Problem =>
+  Problem.at(
+    error.reason._tag === "NotFound"
+      ? Code.commandMissing(command, /[/\\]/.test(command))
+      : Code.notStarted(command, Door.reasonOf(error), error.reason._tag === "PermissionDenied"),
+    ["command"]
+  )
+
+const spawn = Effect.fnUntraced(function* (launch: Launch) {
+  const { command, args, ...options } =
+    process.platform === "win32"
+      ? (yield* Effect.promise(() => import("./Windows.ts"))).adapt(launch)
+      : launch
+  return yield* Effect.mapError(
+    ChildProcess.make(command, args, { ...options, extendEnv: false, forceKillAfter: grace.signal }),
+    (error) => refusal(launch.command, error)
+  )
+})
+
+const howItEnded = (child: ChildProcessHandle): Effect.Effect<string> =>
+  Effect.match(child.exitStatus, {
+    onFailure: () => "ended",
+    onSuccess: (status) =>
+      status._tag === "Exited" ? `exited with code ${status.code}` : `was killed by ${status.signal}`
+  })
+
+const tryParse = Option.liftThrowable(deserializeMessage)
+
+/** The test spares a flood of noise the cost of an exception a line. */
+const parse = (line: string) =>
+  /^\s*\{/.test(line) && line.includes('"jsonrpc"') ? tryParse(line) : Option.none()
+
+export const open = Effect.fnUntraced(function* (
+  launch: Launch,
+  messageBytes: number,
+  evidence: Evidence,
+  lose: Lose
+): Effect.fn.Return<Link, Problem.Problem, Scope.Scope | ChildProcessSpawner> {
+  // Closed after the process: a pipe that is not read to its end keeps its descriptor.
+  const readers = yield* Scope.fork(yield* Effect.scope)
+  const child = yield* spawn(launch)
+  const outbox = yield* Queue.dropping<Uint8Array, Cause.Done>(backlog)
+  let current: Transport | undefined
+  let overflowed = false
+
+  const split = Lines.splitter(messageBytes, (line) => {
+    const message = parse(line)
+    if (Option.isSome(message)) current?.onmessage?.(message.value)
+    else evidence.noise(line)
+  })
+  const receive = (chunk: Uint8Array): void => {
+    if (overflowed || split(chunk)) return
+    overflowed = true
+    lose(Code.tooLarge(messageBytes))
+  }
+
+  const read = <A>(pipe: Stream.Stream<A, PlatformError>, take: (chunk: A) => void) =>
+    Stream.runForEachArray(pipe, (chunks) => Effect.sync(() => chunks.forEach(take))).pipe(
+      Effect.ignore,
+      Effect.forkIn(readers)
+    )
+  const stdout = yield* read(child.stdout, receive)
+  const stderr = yield* read(Stream.decodeText(child.stderr), evidence.stderr)
+  const stdin = yield* Stream.run(Stream.fromQueue(outbox), child.stdin).pipe(
+    Effect.ignore,
+    Effect.forkScoped
+  )
+
+  const closed = (pipe: Fiber.Fiber<void>, name: string) =>
+    Fiber.await(pipe).pipe(Effect.andThen(Effect.sleep(settling)), Effect.as(`closed its standard ${name}`))
+  yield* Effect.raceAll([howItEnded(child), closed(stdout, "output"), closed(stdin, "input")]).pipe(
+    Effect.tap(() => Effect.timeoutOption(Fiber.awaitAll([stdout, stderr]), settling)),
+    Effect.map((how) => lose(Code.exited(how))),
+    Effect.forkScoped
+  )
+  // MCP asks that a server first see the end of its input. The signals follow when the child is released.
+  yield* Effect.addFinalizer(() =>
+    Effect.andThen(Queue.end(outbox), Effect.timeoutOption(howItEnded(child), grace.input))
+  )
+  // This rejects the requests in flight, and clears their timers.
+  yield* Effect.addFinalizer(() => Effect.promise(async () => current?.close()))
+
+  const transport = (): Transport => {
+    const self: Transport = {
+      start: async () => {
+        current = self
+      },
+      send: async (message) => {
+        const accepted = Queue.offerUnsafe(outbox, Buffer.from(serializeMessage(message)))
+        if (!accepted) lose(Code.protocol("it does not read its input"))
+        // Writes now, rather than a turn of the event loop later.
+        Queue.flushUnsafe(outbox)
+      },
+      close: async () => {
+        if (current !== self) return
+        current = undefined
+        self.onclose?.()
+      }
+    }
+    return self
+  }
+  return { transport, diagnose: () => undefined, pid: child.pid }
+})

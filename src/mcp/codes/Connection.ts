@@ -1,0 +1,161 @@
+/** Problems of a server that is started or dialled, and of the tools that it lists. */
+import { define } from "../../core/Problem.ts"
+import * as Text from "../../core/Text.ts"
+
+export const commandMissing = define(
+  {
+    code: "server-command-missing",
+    explanation:
+      "No program of this name is on the `PATH` that the server is given. Install it, or ship it in the plugin and write a `./` path. A script whose `#!` line names a missing interpreter fails in the same way."
+  },
+  (command: string, isPath: boolean) =>
+    isPath
+      ? {
+          message: `${Text.quote(command)} or its interpreter was not found`,
+          hint: "if it is a script, check its #! line, which must not end in CRLF"
+        }
+      : {
+          message: `${Text.quote(command)} was not found on PATH`,
+          hint: `install it, or write ${Text.quote(`./${command}`)} for a file of the plugin`
+        }
+)
+
+export const notStarted = define(
+  {
+    code: "server-not-started",
+    explanation:
+      "The operating system refused to start the process. Most often the file is not executable, as archives and some package managers drop that bit."
+  },
+  (command: string, reason: string, isDenied: boolean) => ({
+    message: `${Text.quote(command)} can't be started: ${reason}`,
+    hint: isDenied ? "make it executable with chmod +x" : undefined
+  })
+)
+
+export const noDirectory = define(
+  {
+    code: "server-data-unwritable",
+    section: "9.1",
+    explanation:
+      "`PLUGIN_DATA`, or a `cwd` under it, is created before each launch, and that failed. Check the permissions of the folders above it, and that no file is in the way."
+  },
+  (path: string, reason: string) => ({ message: `${Text.printable(path)} can't be created: ${reason}` })
+)
+
+export const exited = define(
+  {
+    code: "server-exited",
+    explanation:
+      "The server's process ended, or closed its side of the connection. The message has its exit code and the end of its standard error. It is started again at its next use; calls that were in flight are not repeated."
+  },
+  (how: string) => ({ message: `it ${how}` })
+)
+
+export const timedOut = define(
+  {
+    code: "server-timeout",
+    explanation:
+      "The server did not finish the handshake and list its tools in time (10 s by default), or stopped answering later. A server that downloads itself on first use may need a longer `--connect-timeout`."
+  },
+  (awaited: string, limit: string) => ({
+    message: `it did not ${awaited} within ${limit}`,
+    hint: "if it is only slow, raise the time limit for connecting (--connect-timeout)"
+  })
+)
+
+export const protocol = define(
+  {
+    code: "server-protocol-error",
+    explanation:
+      "What the server sent is not MCP, is an error in place of a handshake or a tool list, or is of a protocol revision that this client does not know."
+  },
+  (detail: string) => ({ message: detail })
+)
+
+export const tooLarge = define(
+  {
+    code: "server-message-too-large",
+    explanation:
+      "One message, or a line that never ends, passed the limit (64 MiB by default). The connection is closed so that memory stays bounded. Return a link to large data in place of the data."
+  },
+  (limit: number) => ({ message: `it sent a message of more than ${Text.bytes(limit)}` })
+)
+
+export const unreachable = define(
+  {
+    code: "server-unreachable",
+    explanation:
+      "No connection to the server's URL could be made, or one broke. It is dialled again at its next use."
+  },
+  (origin: string, reason: string) => ({ message: `the connection to ${origin} failed: ${reason}` })
+)
+
+export const unauthorized = define(
+  {
+    code: "server-unauthorized",
+    section: "7.2.1",
+    explanation:
+      "The server wants credentials, or refuses those that it was given. A plugin can't carry any: the user grants a token by `bearer` in their settings, or the runtime supplies one."
+  },
+  (status: number, hint: string) => ({
+    message: `it ${status === 403 ? "denies access" : "requires authorization"} (HTTP ${status})`,
+    hint
+  })
+)
+
+export const otherOrigin = define(
+  {
+    code: "server-other-origin",
+    section: "7.2.1",
+    explanation:
+      "The server pointed to another origin, by a redirect or an `endpoint` event. That is never followed, so headers and tokens stay with the origin that they were configured for."
+  },
+  (origin: string) => ({
+    message: `it points to another origin, ${Text.quote(origin)}`,
+    hint: 'if that is the server, write its address as "url"'
+  })
+)
+
+export const httpStatus = define(
+  {
+    code: "server-http-error",
+    explanation:
+      "The server answered with an HTTP error. With 404 or 405, check the URL's path and the entry's `type`: only the declared transport is tried."
+  },
+  (status: number, body: string) => ({
+    message: `it answered with HTTP ${status}${body === "" ? "" : `: ${body}`}`,
+    hint:
+      status === 404 || status === 405
+        ? 'check "url", and that "type" is the transport served there'
+        : undefined
+  })
+)
+
+export const stopped = define(
+  {
+    code: "server-stopped",
+    explanation:
+      "The server was stopped while a call waited for it, because its configuration changed or the host shut down. The call is not repeated."
+  },
+  () => ({ message: "it was stopped" })
+)
+
+export const toolInvalid = define(
+  {
+    code: "tool-invalid",
+    explanation:
+      'An item of the server\'s tool list is not an MCP tool, or repeats an earlier name. It is left out, and the other tools are kept. A tool needs a `name` and an `inputSchema` with `"type": "object"`.'
+  },
+  (name: string | undefined, reason: string) => ({
+    message: `${name === undefined ? "a tool" : `tool ${Text.quote(name)}`} is left out: ${reason}`
+  })
+)
+
+export const toolsIncomplete = define(
+  {
+    code: "tool-list-incomplete",
+    explanation:
+      "The server's pages of tools run in a circle, or it announced a change and then failed to list its tools. The tools known so far are kept."
+  },
+  (reason: string) => ({ message: `its tool list may be incomplete: ${reason}` })
+)

@@ -1,0 +1,1 @@
+export * as Servers from "./Servers.ts"
