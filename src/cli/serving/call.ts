@@ -1,0 +1,96 @@
+import * as Console from "effect/Console"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import type { ServerFailed } from "../../core/Fault.ts"
+import * as Json from "../../core/Json.ts"
+import * as Limits from "../../core/Limits.ts"
+import * as Text from "../../core/Text.ts"
+import { type Arguments, type CallFailed, type Progress, type Result, Servers } from "../../mcp/Servers.ts"
+import * as Frames from "../Frames.ts"
+import * as Output from "../Output.ts"
+import { Failed, Usage } from "../Stop.ts"
+import * as Live from "./Live.ts"
+import * as Waiting from "./Waiting.ts"
+
+interface Input extends Live.Input {
+  readonly server: string
+  readonly tool: string
+  readonly json: string
+  readonly format: "text" | "json"
+}
+
+const parseArguments = (json: string): Effect.Effect<Arguments, Usage> => {
+  const hint = `write them in one pair of quotes, like '{"text": "hello"}'`
+  return Effect.fromResult(Json.parse(json, Limits.defaults)).pipe(
+    Effect.mapError(({ message }) => new Usage({ message: `the arguments can't be read: ${message}`, hint })),
+    Effect.flatMap(({ value }) =>
+      Predicate.isObject(value)
+        ? Effect.succeed(value)
+        : new Usage({ message: `the arguments must be a JSON object, not ${Text.kindOf(value)}`, hint })
+    )
+  )
+}
+
+const binary = (what: string, base64: string): string =>
+  `[${what}, ${Text.bytes(Buffer.byteLength(base64, "base64"))}; --format json has the data]`
+
+const blockText = (block: Result["content"][number]): string => {
+  if (block.type === "text") return block.text
+  if (block.type === "resource_link") return `[link: ${block.uri}]`
+  if (block.type !== "resource") return binary(block.mimeType, block.data)
+  return "text" in block.resource ? block.resource.text : binary(block.resource.uri, block.resource.blob)
+}
+
+/** A pipe gets the text untouched. A terminal would act on its controls, so there they are spelled out. */
+const render = ({ content, structuredContent }: Result): string => {
+  const needsJson = structuredContent !== undefined && !content.some(({ type }) => type === "text")
+  const text = [
+    ...content.map(blockText),
+    ...(needsJson ? [JSON.stringify(structuredContent, undefined, 2)] : [])
+  ].join("\n")
+  return process.stdout.isTTY ? text.replaceAll("\r\n", "\n").replace(/[^\n\t]+/g, Text.printable) : text
+}
+
+const describe = ({ progress, total, message }: Progress): string =>
+  [total === undefined ? progress : `${progress} of ${total}`, message]
+    .filter(Predicate.isNotUndefined)
+    .join(": ")
+
+const explainFault = Effect.fnUntraced(function* (input: Input, { ledger }: ServerFailed) {
+  yield* input.format === "json"
+    ? Output.printJson(ledger)
+    : Console.error(yield* Frames.render(ledger, Output.styleOf("stderr")))
+  return yield* new Failed({})
+})
+
+const explainCall = Effect.fnUntraced(function* (input: Input, { reason, message }: CallFailed) {
+  if (reason === "UnknownServer")
+    return yield* new Usage({
+      message,
+      hint: "`agent-plugins status` shows the servers, and why one is missing"
+    })
+  if (reason === "UnknownTool") return yield* new Usage({ message })
+  if (input.format === "json") yield* Output.printJson({ error: { reason, message } })
+  return yield* new Failed({ message, ...(reason === "Timeout" && { hint: "raise --call-timeout" }) })
+})
+
+export const run = Effect.fnUntraced(
+  function* (input: Input) {
+    const parameters = yield* parseArguments(input.json)
+    const servers = yield* Servers
+    let doing = `calling ${input.tool}`
+    const onProgress = (progress: Progress) =>
+      Effect.sync(() => void (doing = `${input.tool}: ${describe(progress)}`))
+    const result = yield* servers.call(input.server, input.tool, parameters, { onProgress }).pipe(
+      Waiting.during(Effect.map(Waiting.starting, (text) => text ?? doing)),
+      Effect.catchTags({
+        ServerFailed: (fault) => explainFault(input, fault),
+        CallFailed: (error) => explainCall(input, error)
+      })
+    )
+    yield* input.format === "json" ? Output.printRawJson(result) : Output.print(render(result))
+    if (result.isError === true) return yield* new Failed({})
+  },
+  (call, input): Effect.Effect<void, Usage | Failed, Live.Services> =>
+    Effect.provide(call, Live.layer(input, { connect: "lazy" }))
+)
