@@ -28,7 +28,17 @@ export type { Counts } from "./Counts.ts"
 export type { Location } from "./Environment.ts"
 export type { Values as Settings } from "./Settings.ts"
 export { SettingsInvalid } from "./SettingsInvalid.ts"
-export type { Features, Origin, Plugin, RemoteServer, Server, Skill, State, StdioServer } from "./State.ts"
+export type {
+  Features,
+  Ignored,
+  Origin,
+  Plugin,
+  RemoteServer,
+  Server,
+  Skill,
+  State,
+  StdioServer
+} from "./State.ts"
 export type { Watcher } from "./Watcher.ts"
 
 export interface Options extends Environment.Location, Survey.Options, Omit<Reading.Options, "transports"> {
@@ -93,10 +103,17 @@ const make = Effect.fn("Host.load")(function* (
       return yield* SubscriptionRef.get(state)
     },
     Effect.provideContext(services),
+    // A pass that stopped half way would have forgotten what changed.
+    Effect.uninterruptible,
     (effect) => turn.withPermit(effect)
   )
   if (tracker !== undefined) {
-    yield* settled(tracker).pipe(Effect.andThen(reload(false)), Effect.forever, Effect.forkScoped)
+    yield* settled(tracker).pipe(
+      Effect.andThen(reload(false)),
+      Effect.forever,
+      Effect.tapDefect(Effect.logError),
+      Effect.forkScoped
+    )
   }
 
   return {

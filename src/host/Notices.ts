@@ -13,9 +13,9 @@ import type { Features } from "./State.ts"
 
 const disabled = { severity: "info", outcome: "disabled" } as const
 
-/** The hint is there to be pasted into a shell. */
-const shellWord = (word: string): string =>
-  /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`
+/** As a shell would need it, so that it can be pasted. */
+export const shellWord = (word: string): string =>
+  /^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`
 
 export const untrusted = (places: Places, sources: Sources): Read<Ledger.Ledger> => {
   const { project, profile, workspace } = places

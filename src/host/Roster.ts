@@ -9,7 +9,7 @@ import * as Counts from "./Counts.ts"
 import * as Grants from "./Grants.ts"
 import { type Candidate, describe, type Installed } from "./Installed.ts"
 import type { Settings } from "./Settings.ts"
-import type { Features, Server, Skill, State } from "./State.ts"
+import type { Features, Ignored, Server, Skill, State } from "./State.ts"
 
 export interface Found {
   readonly workspace: string
@@ -22,6 +22,7 @@ export interface Found {
   /** Those of no plugin, as `servers` are. */
   readonly skills: ReadonlyArray<Skill>
   readonly servers: ReadonlyArray<Server>
+  readonly ignored: ReadonlyArray<Ignored>
   /** About anything but a candidate. */
   readonly ledger: Ledger.Ledger
 }
@@ -65,7 +66,7 @@ const serverLoss = ({ name, origin, plugin }: Server, winner: Server) => {
 }
 
 export const assemble = (found: Found): State => {
-  const { candidates, features, settings, trusted, workspace } = found
+  const { candidates, features, ignored, settings, trusted, workspace } = found
   const enabled = Step.collect(
     candidates.filter((it) => it._tag === "Loaded").map((it) => Grants.ifEnabled(it, settings))
   )
@@ -85,5 +86,6 @@ export const assemble = (found: Found): State => {
   ])
   const rosters = { plugins: used.value.map((it) => it.plugin), skills: skills.value, servers: servers.value }
   const children = candidates.flatMap(({ _tag }) => (_tag === "Stray" ? [] : [{ _tag }]))
-  return { features, trusted, ...rosters, counts: Counts.of({ ...rosters, children, ledger }), ledger }
+  const counts = Counts.of({ ...rosters, children, ledger })
+  return { features, trusted, ...rosters, ignored, counts, ledger }
 }

@@ -8,12 +8,13 @@ import * as Step from "../core/Step.ts"
 import * as Verdict from "../core/Verdict.ts"
 import * as Door from "../loader/Door.ts"
 import * as Folder from "../loader/Folder.ts"
+import * as Links from "../loader/Links.ts"
 import * as Package from "../loader/Package.ts"
 import { readSkill } from "../loader/Skills.ts"
 import type { Places } from "./Environment.ts"
 import * as Installed from "./Installed.ts"
 import * as Optional from "./Optional.ts"
-import type { Server, Skill } from "./State.ts"
+import type { Ignored, Server, Skill } from "./State.ts"
 import * as Trust from "./Trust.ts"
 import * as WorkspaceServers from "./WorkspaceServers.ts"
 
@@ -29,12 +30,22 @@ export const unremembered: MakeMemo = () => (_key, read) => read()
 
 type Many<A> = Step.Step<ReadonlyArray<A>>
 
+export interface Listed<A> extends Many<A> {
+  readonly ignored: ReadonlyArray<Ignored>
+}
+
+export const join = <A>(lists: ReadonlyArray<Listed<A>>): Listed<A> => ({
+  value: lists.flatMap((list) => list.value),
+  ledger: Ledger.combineAll(lists.map((list) => list.ledger)),
+  ignored: lists.flatMap((list) => list.ignored)
+})
+
 export interface Sources {
   readonly isThere: (path: string) => Read<boolean>
   readonly isRecorded: Read<Step.Step<boolean>>
-  readonly plugins: (scope: "project" | "user") => Read<Many<Installed.Candidate>>
+  readonly plugins: (scope: "project" | "user") => Read<Listed<Installed.Candidate>>
   readonly named: (directory: string) => Read<Installed.Candidate>
-  readonly skills: (source: Skill["source"], folder: string) => Read<Many<Skill>>
+  readonly skills: (source: Skill["source"], folder: string) => Read<Listed<Skill>>
   readonly servers: Read<Many<Server>>
 }
 
@@ -68,12 +79,13 @@ export const make = (paths: Path, places: Places, reading: Reading, memo: MakeMe
   const servers = memo<Many<Server>>()
 
   /** Lists a folder, and reads each entry as a source of its own. */
-  const each = Effect.fnUntraced(function* <A>(
+  const each = Effect.fnUntraced(function* <A extends { readonly ledger: Ledger.Ledger }>(
     label: string,
     path: string,
     remember: Memo<A>,
-    read: (folder: Door.Directory, entry: DirectoryEntry) => Read<A>
-  ) {
+    read: (folder: Door.Directory, entry: DirectoryEntry) => Read<A>,
+    lacking: (found: A) => Ignored["lacks"] | undefined
+  ): Effect.fn.Return<Listed<A>, never, Door.Services> {
     const { value: folder, ledger } = yield* folders(path, () =>
       Optional.folder(path).pipe(
         Effect.mapBoth({
@@ -84,10 +96,16 @@ export const make = (paths: Path, places: Places, reading: Reading, memo: MakeMe
         Step.boundary("SourceDropped", undefined)
       )
     )
-    if (folder === undefined) return Step.of<ReadonlyArray<A>>([], ledger)
+    if (folder === undefined) return { value: [], ledger, ignored: [] }
     const one = (entry: DirectoryEntry) =>
       remember(`${label} ${entry.type} ${folder.path}/${entry.name}`, () => read(folder, entry))
-    return Step.of(yield* Effect.forEach(folder.entries, one, { concurrency: reading.concurrency }), ledger)
+    const value = yield* Effect.forEach(folder.entries, one, { concurrency: reading.concurrency })
+    const ignored = folder.entries.flatMap(({ name }, index) => {
+      const found = value[index]
+      const lacks = found?.ledger.diagnostics.length === 0 && !name.startsWith(".") && lacking(found)
+      return lacks ? [{ path: Links.child(paths, path, name), lacks }] : []
+    })
+    return { value, ledger, ignored }
   })
 
   return {
@@ -101,10 +119,15 @@ export const make = (paths: Path, places: Places, reading: Reading, memo: MakeMe
       )
     ),
     plugins: (scope) =>
-      each(scope, places[scope].plugins, candidates, (folder, entry) =>
-        Effect.map(Folder.readChild(folder, entry, reading), (child) =>
-          Installed.candidate(paths, scope, places[scope].data, child)
-        )
+      each(
+        scope,
+        places[scope].plugins,
+        candidates,
+        (folder, entry) =>
+          Effect.map(Folder.readChild(folder, entry, reading), (child) =>
+            Installed.candidate(paths, scope, places[scope].data, child)
+          ),
+        ({ _tag }) => (_tag === "Loaded" ? undefined : "plugin.json")
       ),
     named: (directory) =>
       candidates(directory, () =>
@@ -113,10 +136,16 @@ export const make = (paths: Path, places: Places, reading: Reading, memo: MakeMe
         )
       ),
     skills: (source, path) =>
-      each(source, path, skills, (folder, entry) => readLoneSkill(folder, entry, source, reading)).pipe(
-        Effect.map(({ value, ledger }) => {
+      each(
+        source,
+        path,
+        skills,
+        (folder, entry) => readLoneSkill(folder, entry, source, reading),
+        ({ value }) => (value ? undefined : "SKILL.md")
+      ).pipe(
+        Effect.map(({ value, ledger, ignored }) => {
           const found = Step.collect(value)
-          return Step.of(found.value, Ledger.combine(ledger, found.ledger))
+          return { value: found.value, ledger: Ledger.combine(ledger, found.ledger), ignored }
         })
       ),
     servers: Effect.suspend(() => servers(places.mcp, () => WorkspaceServers.read(places, reading.limits)))

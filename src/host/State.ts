@@ -69,6 +69,12 @@ export interface RemoteServer extends Listed {
 /** A server on the roster, with its placeholders expanded. */
 export type Server = StdioServer | RemoteServer
 
+/** An entry of a scope's folder that is no plugin or skill. That is no fault, but it may be a surprise. */
+export interface Ignored {
+  readonly path: string
+  readonly lacks: "plugin.json" | "SKILL.md"
+}
+
 export interface State {
   readonly features: Features
   /** Whether the project scope is in use. */
@@ -78,6 +84,7 @@ export interface State {
   /** Sorted by name, as `servers` is. */
   readonly skills: ReadonlyArray<Skill>
   readonly servers: ReadonlyArray<Server>
+  readonly ignored: ReadonlyArray<Ignored>
   readonly counts: Counts
   readonly ledger: Ledger
 }
@@ -90,4 +97,5 @@ export const same = (a: State, b: State): boolean =>
   sameList(a.plugins, b.plugins) &&
   sameList(a.skills, b.skills) &&
   sameList(a.servers, b.servers) &&
+  sameList(a.ignored, b.ignored) &&
   sameList(a.ledger.diagnostics, b.ledger.diagnostics)

@@ -80,15 +80,16 @@ export const make = Effect.fnUntraced(function* (
       const candidates = yield* Effect.forEach(directories, sources.named, {
         concurrency: reading.concurrency
       })
-      const skills = Step.collect(yield* bundled)
+      const skills = Sources.join(yield* bundled)
       return {
         workspace,
         trusted: false,
         features: { plugins: true, mcp: true },
         settings: user.value,
         candidates,
-        skills: skills.value.flat(),
+        skills: skills.value,
         servers: [],
+        ignored: skills.ignored,
         ledger: ledgerOf(user, skills),
         invalid: user.invalid
       }
@@ -114,10 +115,10 @@ export const make = Effect.fnUntraced(function* (
 
     const open = scopes.filter((scope) => scope === "user" || trust.value)
     const own = yield* Effect.forEach(open, (scope) => sources.skills(scope, places[scope].skills))
-    const skills = Step.collect([...own, ...(yield* bundled)])
+    const skills = Sources.join([...own, ...(yield* bundled)])
     const servers = yield* features.mcp && trust.value ? sources.servers : nothing
-    const plugins = Step.collect(yield* Effect.forEach(features.plugins ? open : [], sources.plugins))
-    const candidates = plugins.value.flat()
+    const plugins = Sources.join(yield* Effect.forEach(features.plugins ? open : [], sources.plugins))
+    const candidates = plugins.value
 
     const waiting = {
       plugins:
@@ -140,8 +141,9 @@ export const make = Effect.fnUntraced(function* (
       features,
       settings: user.value,
       candidates,
-      skills: skills.value.flat(),
+      skills: skills.value,
       servers: servers.value,
+      ignored: [...plugins.ignored, ...skills.ignored],
       ledger: Ledger.combineAll([
         ledgerOf(trust, user, project),
         ...notices,

@@ -51,6 +51,7 @@ export const make = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Tracker, never, Door.Services | Scope.Scope> {
   const fs = yield* FileSystem.FileSystem
   const paths = yield* Path.Path
+  const scope = yield* Scope.Scope
   const dirty = yield* Latch.make()
   const sources = new Set<Source>()
   const watches = new Map<string, Watch>()
@@ -68,12 +69,11 @@ export const make = Effect.fnUntraced(function* (
     refused.delete(watch.directory)
     return Scope.close(watch.scope, Exit.void)
   }
-  yield* Effect.addFinalizer(() => Effect.forEach([...watches.values()], close, { discard: true }))
 
   const start = (directory: string): readonly [Watch, Effect.Effect<void>] => {
     const watch: Watch = {
       directory,
-      scope: Scope.makeUnsafe(),
+      scope: Scope.forkUnsafe(scope),
       started: Latch.makeUnsafe(),
       readers: new Map()
     }

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Os from "node:os"
 import * as Text from "../../core/Text.ts"
+import * as Environment from "../../host/Environment.ts"
 import * as Host from "../../host/Host.ts"
 import * as Profile from "../../host/Profile.ts"
 import * as Door from "../../loader/Door.ts"
@@ -24,14 +25,19 @@ export interface Input {
 const open = (flag: string, directory: string) =>
   Effect.mapError(Door.open(directory), ({ message }) => new Usage({ message: `${flag}: ${message}` }))
 
-export const location = Effect.fnUntraced(function* (
-  input: Input
-): Effect.fn.Return<Host.Location, Usage, Door.Services> {
-  const { path: workspace } = yield* open("--workspace", input.workspace)
+const location = (input: Input): Effect.Effect<Host.Location> =>
   // `homedir` asks the system where HOME is not set, and throws for a user whom that does not know.
-  const home = yield* Effect.orElseSucceed(Effect.try(Os.homedir), () => undefined)
-  return { workspace, home, profile: input.profile === "acolyte" ? Profile.acolyte : Profile.standard }
-})
+  Effect.map(
+    Effect.orElseSucceed(Effect.try(Os.homedir), () => undefined),
+    (home) => ({
+      workspace: input.workspace,
+      home,
+      profile: input.profile === "acolyte" ? Profile.acolyte : Profile.standard
+    })
+  )
+
+export const check = ({ workspace }: Input): Effect.Effect<void, Usage, Door.Services> =>
+  Effect.asVoid(open("--workspace", workspace))
 
 const checkPlugin = Effect.fnUntraced(function* (directory: string) {
   if (Package.hasManifest(yield* open("--plugin", directory))) return
@@ -42,11 +48,14 @@ const checkPlugin = Effect.fnUntraced(function* (directory: string) {
 })
 
 /** Shows where the settings are wrong, and ends the command with exit code 2. */
-export const refuse = ({ ledger }: Host.SettingsInvalid): Effect.Effect<never, Usage, Door.Services> =>
+const refuse = ({ ledger }: Host.SettingsInvalid): Effect.Effect<never, Usage, Door.Services> =>
   Frames.render(ledger, Output.styleOf("stderr")).pipe(
     Effect.flatMap(Console.error),
     Effect.andThen(new Usage({ message: "" }))
   )
+
+export const places = (input: Input): Effect.Effect<Environment.Places, Usage, Door.Services> =>
+  location(input).pipe(Effect.flatMap(Environment.places), Effect.catch(refuse))
 
 export const layer = (
   input: Input,
@@ -54,6 +63,7 @@ export const layer = (
 ): Layer.Layer<Host.Host, Usage, Door.Services> =>
   Layer.unwrap(
     Effect.gen(function* () {
+      yield* check(input)
       yield* Effect.forEach(input.plugins, checkPlugin)
       return Host.layer({
         ...(yield* location(input)),

@@ -1,0 +1,48 @@
+/** The host's rosters, as tables and as JSON. */
+import { displayWidth } from "effect/cli/CliOutput"
+import * as Struct from "effect/Struct"
+import { isOffered } from "../../agent/Offered.ts"
+import * as Text from "../../core/Text.ts"
+import type * as Host from "../../host/Host.ts"
+import { shellWord } from "../../host/Notices.ts"
+import * as Output from "../Output.ts"
+
+export type Row = readonly [name: string, ...details: ReadonlyArray<string>]
+
+/** Aligned columns. One long cell does not widen its column for all the others. */
+export const table = (rows: ReadonlyArray<Row>, indent = ""): string => {
+  const cells = rows.map((row) => row.map(Output.safe))
+  const widths = (cells[0] ?? []).map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, Math.min(40, displayWidth(row[column] ?? ""))), 0)
+  )
+  const pad = (cell: string, column: number) =>
+    cell + " ".repeat(Math.max(0, (widths[column] ?? 0) - displayWidth(cell)))
+  return cells.map((row) => indent + row.map(pad).join("  ").trimEnd()).join("\n")
+}
+
+const sourceOf = ({ source, plugin }: Host.Skill | Host.Server): string =>
+  plugin === undefined ? source : `${source} ${plugin}`
+
+/** A line for each skill, with as much of its description as fits. */
+export const skills = (roster: ReadonlyArray<Host.Skill>, style: Output.Style, indent = ""): string =>
+  table(
+    roster.map((skill) => [
+      skill.name,
+      sourceOf(skill),
+      (isOffered(skill) ? "" : "(hidden from the model) ") + skill.description.trim().replace(/\s+/g, " ")
+    ]),
+    indent
+  ).replace(/.+/g, (line) => Text.clip(line, Math.max(60, style.width)))
+
+const target = (server: Host.Server): string =>
+  server.type === "stdio" ? [server.command, ...server.args].map(shellWord).join(" ") : server.url
+
+export const servers = (roster: ReadonlyArray<Host.Server>, indent: string): string =>
+  table(
+    roster.map((server) => [server.name, sourceOf(server), `${server.type}: ${target(server)}`]),
+    indent
+  )
+
+export const skillJson = (skill: Host.Skill): object => Struct.omit(skill, ["root"])
+
+export const serverJson = (server: Host.Server): object => Struct.omit(server, ["origin"])

@@ -1,0 +1,52 @@
+import * as Console from "effect/Console"
+import * as Effect from "effect/Effect"
+import * as Text from "../../core/Text.ts"
+import * as Trust from "../../host/Trust.ts"
+import type * as Door from "../../loader/Door.ts"
+import * as Frames from "../Frames.ts"
+import * as Output from "../Output.ts"
+import { Failed, Usage } from "../Stop.ts"
+import * as Workspace from "./Workspace.ts"
+
+interface Input extends Workspace.Input {
+  readonly revoke: boolean
+  readonly format: "text" | "json"
+}
+
+const outcome = (trusted: boolean, changed: boolean): string => {
+  if (!changed) return trusted ? "is trusted already" : "was not trusted"
+  return trusted
+    ? "is now trusted: its settings, plugins, skills and .mcp.json are used, and can run commands"
+    : "is no longer trusted"
+}
+
+export const run = Effect.fnUntraced(function* (
+  input: Input
+): Effect.fn.Return<void, Usage | Failed, Door.Services> {
+  const trusted = !input.revoke
+  // A workspace that was deleted can still lose its trust.
+  if (trusted) yield* Workspace.check(input)
+  const places = yield* Workspace.places(input)
+  const { profile, workspace } = places
+  if (!profile.requiresTrust) {
+    return yield* new Usage({
+      message: `the ${profile.name} profile has no trust step: it uses every workspace`
+    })
+  }
+  if (input.plugins.length > 0) {
+    return yield* new Usage({
+      message: "trust is given to a workspace, and a plugin named with --plugin needs none",
+      hint: "leave --plugin out"
+    })
+  }
+
+  const changed = yield* Effect.catch(Trust.set(places, trusted), ({ ledger }) =>
+    (input.format === "json"
+      ? Output.printJson({ workspace, changed: false, diagnostics: ledger.diagnostics })
+      : Effect.flatMap(Frames.render(ledger, Output.styleOf("stderr")), Console.error)
+    ).pipe(Effect.andThen(new Failed({})))
+  )
+  yield* input.format === "json"
+    ? Output.printJson({ workspace, trusted, changed, diagnostics: [] })
+    : Output.print(`${Text.printable(workspace)} ${outcome(trusted, changed)}`)
+})
