@@ -15,6 +15,7 @@ import * as Servers from "./advice/Servers.ts"
 import * as Yaml from "./advice/Yaml.ts"
 import * as Code from "./codes/Package.ts"
 import * as JsonTree from "./JsonTree.ts"
+import * as Notes from "./Notes.ts"
 import * as Scalars from "./Scalars.ts"
 import * as Sources from "./Sources.ts"
 
@@ -101,10 +102,9 @@ export const check = Effect.fn("Advice.check")(function* (directory: string, opt
   const strays = yield* Layout.check(root, folder, children)
   const isEmpty = strays.length === 0 && declaresNothing(root, folder, children, mcp)
   const site = manifest && { file: manifest.file, locate: manifest.locate, plugin }
-  const note = { severity: "info", outcome: "none" } as const
   return Ledger.combineAll([
     site ? Verdict.warn(site, Config.manifest(manifest)) : Ledger.empty,
-    site && isEmpty ? Verdict.record(site, note, [Problem.at(Code.empty(), [])]) : Ledger.empty,
+    site && isEmpty ? Notes.inform(site, [Problem.at(Code.empty(), [])]) : Ledger.empty,
     ...(yield* Effect.forEach(strays, (stray) =>
       Effect.map(Door.pathOf(stray.directory, stray.name), (file) =>
         Verdict.warn({ file, plugin }, [stray.problem])

@@ -1,5 +1,6 @@
 /** Why a fix, a new plugin or an import was not written. */
 import * as Schema from "effect/Schema"
+import type { Wording } from "../core/Problem.ts"
 
 const fields = { message: Schema.String, hint: Schema.optional(Schema.String) }
 
@@ -8,3 +9,5 @@ export class Refused extends Schema.TaggedError<Refused>()("Refused", fields) {}
 
 /** The file system refused or failed. No file is left half written. */
 export class WriteFailed extends Schema.TaggedError<WriteFailed>()("WriteFailed", fields) {}
+
+export const refusal = ({ message, hint }: Wording): Refused => new Refused({ message, hint })

@@ -45,6 +45,35 @@ export const children = Effect.fnUntraced(function* (
 
 export const isSkill = (child: Child): boolean => Door.entry(child.directory, "SKILL.md") !== undefined
 
+const deepestSearch = 4
+
+export interface Nested extends Child {
+  /** From the directory where the search began, whose name it starts with. */
+  readonly path: string
+}
+
+/** The skills anywhere below a directory. It follows no link past the first level, and enters no skill. */
+export const below = Effect.fnUntraced(function* (
+  start: Child
+): Effect.fn.Return<ReadonlyArray<Nested>, never, Door.Services> {
+  const found: Array<Nested> = []
+  let level = [{ ...start, path: start.name }]
+  for (let depth = 0; depth < deepestSearch; depth++) {
+    const next: typeof level = []
+    for (const { directory, path } of level) {
+      const entries = directory.entries.filter(
+        ({ name, type }) => (depth === 0 || type === "Directory") && !/^(?:\.|node_modules$)/.test(name)
+      )
+      for (const child of yield* children({ ...directory, entries })) {
+        const list = isSkill(child) ? found : next
+        list.push({ ...child, path: `${path}/${child.name}` })
+      }
+    }
+    level = next
+  }
+  return found
+})
+
 /** The children that hold a `SKILL.md`, or none if the loader drops them all for their number. */
 export const skills = (found: ReadonlyArray<Child>, limits: Limits): ReadonlyArray<Child> => {
   const all = found.filter(isSkill)

@@ -3,11 +3,11 @@ import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
 import * as Ledger from "../core/Ledger.ts"
 import * as Limits from "../core/Limits.ts"
-import * as Verdict from "../core/Verdict.ts"
 import * as Versions from "../core/Versions.ts"
 import * as Door from "../loader/Door.ts"
 import * as Code from "./codes/Package.ts"
 import * as JsonTree from "./JsonTree.ts"
+import * as Notes from "./Notes.ts"
 import * as Sources from "./Sources.ts"
 
 /** In the order in which they count where they disagree. */
@@ -45,7 +45,5 @@ export const pointer = Effect.fnUntraced(function* (
   const found = yield* detect(root)
   return found === undefined
     ? Ledger.empty
-    : Verdict.record({ file: found.file }, { severity: "info", outcome: "none" }, [
-        Code.vendorLayout(found.whose, paths.basename(root.path))
-      ])
+    : Notes.inform({ file: found.file }, [Code.vendorLayout(found.whose, paths.basename(root.path))])
 })

@@ -1,3 +1,5 @@
 export * as Advice from "./Advice.ts"
-export * as Failure from "./Failure.ts"
+export { Refused, WriteFailed } from "./Failure.ts"
 export * as Fix from "./Fix.ts"
+export * as Import from "./Import.ts"
+export * as Scaffold from "./Scaffold.ts"

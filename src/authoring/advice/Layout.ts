@@ -17,7 +17,6 @@ type Strays = Effect.fn.Return<ReadonlyArray<Stray>, never, Door.Services>
 
 const skillFile = "SKILL.md"
 const longestLink = 1024
-const deepestSearch = 4
 
 const present = (directory: Door.Directory, name: string, problem: Problem): ReadonlyArray<Stray> =>
   Door.entry(directory, name) === undefined ? [] : [{ directory, name, problem }]
@@ -44,34 +43,14 @@ const linksAsText = Effect.fnUntraced(function* (
   return strays
 })
 
-/** Searches level by level. It follows no link, so it ends, and stops at a skill, whose files are its own. */
-const deeper = Effect.fnUntraced(function* (child: Sources.Child): Strays {
-  const strays: Array<Stray> = []
-  let level = [{ ...child, shown: `skills/${child.name}` }]
-  for (let depth = 0; depth < deepestSearch; depth++) {
-    const next: typeof level = []
-    for (const { directory, shown } of level) {
-      const entries = directory.entries.filter(
-        ({ name, type }) => type === "Directory" && !/^(?:\.|node_modules$)/.test(name)
-      )
-      for (const inner of yield* Sources.children({ ...directory, entries })) {
-        const path = `${shown}/${inner.name}`
-        if (!Sources.isSkill(inner)) next.push({ ...inner, shown: path })
-        strays.push(
-          ...present(inner.directory, skillFile, SkillCode.misplaced(`${path}/${skillFile}`, inner.name))
-        )
-      }
-    }
-    level = next
-  }
-  return strays
-})
-
 const inChild = Effect.fnUntraced(function* (child: Sources.Child): Strays {
   const { directory } = child
   if (Sources.isSkill(child)) return yield* linksAsText(directory, directory.entries)
   const strays = miscased(directory, skillFile)
-  return strays.length > 0 ? strays : yield* deeper(child)
+  if (strays.length > 0) return strays
+  return (yield* Sources.below(child)).flatMap((inner) =>
+    present(inner.directory, skillFile, SkillCode.misplaced(`skills/${inner.path}/${skillFile}`, inner.name))
+  )
 })
 
 export const check = Effect.fnUntraced(function* (

@@ -1,6 +1,4 @@
 /** What `import` left behind or changed. Each points into the source. */
-import * as Field from "../../core/codes/Field.ts"
-import type { KeyPath } from "../../core/Place.ts"
 import { define } from "../../core/Problem.ts"
 import * as Text from "../../core/Text.ts"
 
@@ -10,7 +8,7 @@ export const component = define(
   {
     code: "import-component-not-portable",
     explanation:
-      "Agent Plugins 1.0.0 has skills and MCP servers. Hooks, commands, agents, rules, context files and prompts for settings work only in their own client. The hint names the nearest portable thing."
+      "Agent Plugins 1.0.0 has skills and MCP servers. Hooks, commands, agents, rules, context files and prompts for settings work only in their own client. Their files are copied, but no portable client acts on them. The hint names the nearest portable thing."
   },
   (name: string, what: string, hint: string) => ({
     message: `${Text.quote(name)} is not converted: ${what} have no portable form`,
@@ -35,10 +33,10 @@ export const variable = define(
     code: "import-variable-left-out",
     section: "9.2",
     explanation:
-      "The vendor filled this in from the user's environment or settings. A portable plugin can't ask for that: users grant secrets in their own client. In this one, that is `pass_env` for a local server and `bearer` for a remote one."
+      "The vendor filled this in from the user's environment or settings, or it is a credential. A portable plugin can neither ask for such a value nor hold it: users grant secrets in their own client. In this one, that is `pass_env` for a local server and `bearer` for a remote one."
   },
   (kind: "variable" | "header", names: ReadonlyArray<string>) => ({
-    message: `the ${names.length === 1 ? `${kind} ${listed(names)} is` : `${kind}s ${listed(names)} are`} left out, as a plugin can't ask for a user's values`,
+    message: `the ${names.length === 1 ? `${kind} ${listed(names)} is` : `${kind}s ${listed(names)} are`} left out, as a plugin can't hold or ask for a user's own values`,
     hint:
       kind === "variable"
         ? 'tell users what to set and pass on in their client\'s settings (in this one, with "pass_env")'
@@ -66,8 +64,8 @@ export const defaulted = define(
     explanation:
       "A value such as `${LEVEL:-info}` took a variable, and fell back on a default. The portable entry always has the default."
   },
-  (path: KeyPath) => ({
-    message: `${Field.name(path)} is fixed at its default`,
+  (field: string) => ({
+    message: `a variable in "${field}" is fixed at its default`,
     hint: "to let users choose, have the server read the variable and apply the default itself"
   })
 )
@@ -77,10 +75,13 @@ export const workingDirectory = define(
     code: "import-working-directory",
     section: "7.2.1",
     explanation:
-      "A portable server starts in the plugin's root, where a vendor may start it in the user's project. An argument of `.` then names another directory."
+      "A portable server starts in the plugin's root, where a vendor may start it in the user's project. An argument of `.` then names another directory, and a `cwd` from a variable is left out."
   },
-  () => ({
-    message: "the argument \".\" now names the plugin's directory, not the user's project",
+  (field: "args" | "cwd") => ({
+    message:
+      field === "args"
+        ? "the argument \".\" now names the plugin's directory, not the user's project"
+        : '"cwd" comes from a variable and is left out, so it starts in the plugin\'s directory',
     hint: "if it means the project, have the server take that from a tool's arguments"
   })
 )
@@ -89,7 +90,7 @@ export const conflict = define(
   {
     code: "import-conflict",
     explanation:
-      "The source serves several vendors, and their files disagree. The first usable one counts, in this order: the root's `plugin.json`, Claude Code, Codex, Cursor, Gemini CLI."
+      "The source serves several vendors, and their files disagree. The first usable one counts, in this order: a portable `mcp.json`, the root's `plugin.json`, Claude Code, Codex, Cursor, Gemini CLI."
   },
   (names: ReadonlyArray<string>, winners: ReadonlyArray<string>) => ({
     message: `what this says for ${listed(names)} is not used, as ${listed(winners)} came first`,
@@ -114,10 +115,60 @@ export const path = define(
   {
     code: "import-path-left-out",
     explanation:
-      "`import` follows no link or path out of the source, and copies only files, directories and links that work. It also leaves a top-level `.env` behind, as that usually holds secrets."
+      "`import` follows no link or path out of the source, and copies only files, directories and links that work."
   },
   (complaint: string, hint: string = "if the plugin needs it, copy the content into the new plugin") => ({
-    message: `${complaint}, and is left out`,
+    message: `${complaint}, so it is left out`,
     hint
+  })
+)
+
+export const dotEnv = define(
+  {
+    code: "import-env-file-left-out",
+    explanation:
+      "A `.env` file usually holds its author's own secrets, and everyone who installs a plugin can read its files. `.env.example` and its like are copied."
+  },
+  (name: string) => ({
+    message: `${Text.quote(name)} is left out, as such a file usually holds secrets`,
+    hint: "copy it yourself if it holds none, and the plugin needs it"
+  })
+)
+
+export const skillMoved = define(
+  {
+    code: "import-skill-moved",
+    section: "7.1",
+    explanation:
+      "Portable clients find a skill only at `skills/<name>`, so one from anywhere else is put there, with all of its files unchanged. Paths in it that lead out of its directory may need mending."
+  },
+  (from: string, name: string) => ({
+    message: `it is moved from ${Text.quote(from)} to ${Text.quote(`skills/${name}`)}`,
+    hint: "check any paths that lead out of its directory"
+  })
+)
+
+export const skillLeftOut = define(
+  {
+    code: "import-skill-name-taken",
+    section: "7.1",
+    explanation:
+      "The skill would have to move to a directory under `skills/` that is already there. Its files are copied to where they were, and it does not load."
+  },
+  (from: string, name: string) => ({
+    message: `the one in ${Text.quote(from)} does not load, as ${Text.quote(`skills/${name}`)} is taken`,
+    hint: 'give it another name and move it into "skills", or remove it'
+  })
+)
+
+export const skillPlaceholder = define(
+  {
+    code: "import-skill-placeholder",
+    explanation:
+      "Claude Code fills in `${CLAUDE_PLUGIN_ROOT}` and its like in a skill's text. Portable clients give the text to the model as it is, together with the skill's directory. The first use in each skill is reported."
+  },
+  (placeholder: string) => ({
+    message: `other clients don't fill in ${Text.quote(placeholder)} in a skill`,
+    hint: "write the path from the skill's directory"
   })
 )

@@ -8,12 +8,13 @@ import { Manifest } from "../../core/Manifest.ts"
 import { Entry, McpConfig } from "../../core/McpConfig.ts"
 import { likelyTransport } from "../../core/McpFile.ts"
 import type { Definition } from "../../core/Problem.ts"
-import * as Shape from "../../core/Shape.ts"
 import * as Text from "../../core/Text.ts"
 import type { Version } from "../../core/Versions.ts"
 import * as AdviceCode from "../codes/Server.ts"
+import * as Fields from "../Fields.ts"
 import * as JsonTree from "../JsonTree.ts"
 import * as Placeholders from "../Placeholders.ts"
+import * as Transports from "../Transports.ts"
 import * as Edit from "./Edit.ts"
 
 type Edits = ReadonlyArray<Edit.Edit>
@@ -83,9 +84,6 @@ const rename = (
   })
 }
 
-const accepts = (decode: Shape.Decoder<unknown>) => (field: string, value: unknown) =>
-  !Shape.problemsOf(decode({ [field]: value })).some(({ path }) => path?.[0] === field)
-
 const onRoot =
   (limits: Limits, find: (root: Part) => Edits): Edit.Pass =>
   (text) => {
@@ -107,7 +105,7 @@ const authorFields = Object.keys(Manifest.fields.author.schema.fields)
 export const manifest = (version: Version, limits: Limits): ReadonlyArray<Edit.Pass> =>
   [
     (root: Part) =>
-      rename(root, version.manifestFields, accepts(version.decodeManifest), ManifestCode.fieldUnknown),
+      rename(root, version.manifestFields, Fields.accepts(version.decodeManifest), ManifestCode.fieldUnknown),
     (root: Part) =>
       child(root, "author").flatMap((author) =>
         rename(author, authorFields, (_, value) => typeof value === "string", ManifestCode.authorFieldUnknown)
@@ -132,8 +130,7 @@ const mendType = (entry: Part): Edits => {
   const likely = likelyTransport(entry.fields)
   if (likely === undefined) return []
   if (type === undefined) return [insert(entry, "type", likely, ServerCode.typeMissing)]
-  const squeezed = typeof type === "string" ? type.toLowerCase().replace(/[-_ ]/g, "") : ""
-  if (likely !== (/^(?:streamable)?http$/.test(squeezed) ? "streamable-http" : squeezed)) return []
+  if (likely !== Transports.named(type)) return []
   const node = JsonTree.get(entry.node, "type")
   return rewrite(entry, node, () => likely, ServerCode.typeUnknown, `write "${likely}" as the type`)
 }
@@ -180,7 +177,7 @@ const inEntries = (find: (entry: Part) => Edits) => (root: Part) =>
 export const mcp = (version: Version, limits: Limits): ReadonlyArray<Edit.Pass> =>
   [
     (root: Part) =>
-      rename(root, Object.keys(McpConfig.fields), accepts(version.decodeMcp), McpCode.fieldUnknown),
+      rename(root, Object.keys(McpConfig.fields), Fields.accepts(version.decodeMcp), McpCode.fieldUnknown),
     addSchema(version.mcpId, McpCode.schemaMissing),
     inEntries(renameInEntry),
     inEntries(mendType),

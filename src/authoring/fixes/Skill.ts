@@ -6,6 +6,7 @@ import type { Limits } from "../../core/Limits.ts"
 import * as Shape from "../../core/Shape.ts"
 import { Frontmatter } from "../../core/Skill.ts"
 import * as AdviceCode from "../codes/Skill.ts"
+import * as Fields from "../Fields.ts"
 import * as JsonTree from "../JsonTree.ts"
 import * as Scalars from "../Scalars.ts"
 import * as Edit from "./Edit.ts"
@@ -18,8 +19,7 @@ const decode = Shape.decoder(Frontmatter, {
   mistyped: SkillCode.fieldType
 })
 
-const fits = (field: string, value: unknown): boolean =>
-  !Shape.problemsOf(decode({ [field]: value })).some(({ path }) => path?.[0] === field)
+const fits = Fields.accepts(decode)
 
 /** A block, an alias, quotes that went wrong, a key that slipped to the right, or a comment that is meant. */
 const hasOtherReading = (text: string): boolean =>

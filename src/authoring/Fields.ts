@@ -1,0 +1,16 @@
+/** Single fields of a document. */
+import * as Problem from "../core/Problem.ts"
+import * as Shape from "../core/Shape.ts"
+
+/** Whether a decoder finds no fault in one field, whatever else is missing. */
+export const accepts =
+  (decode: Shape.Decoder<unknown>) =>
+  (field: string, value: unknown): boolean =>
+    !Shape.problemsOf(decode({ [field]: value })).some(({ path }) => path?.[0] === field)
+
+/** One problem about several keys, placed at the first. None, if there are no keys. */
+export const together = (
+  keys: ReadonlyArray<ReadonlyArray<string>>,
+  word: (names: ReadonlyArray<string>) => Problem.Problem
+): ReadonlyArray<Problem.Problem> =>
+  keys.slice(0, 1).map((first) => Problem.atKey(word(keys.map((path) => path.join("."))), first))

@@ -1,0 +1,12 @@
+/** The transport that a vendor's `type` stands for. */
+import type { Transport } from "../core/McpConfig.ts"
+
+const spellings = new Map<string, Transport>([
+  ["stdio", "stdio"],
+  ["sse", "sse"],
+  ["http", "streamable-http"],
+  ["streamablehttp", "streamable-http"]
+])
+
+export const named = (type: unknown): Transport | undefined =>
+  typeof type === "string" ? spellings.get(type.toLowerCase().replace(/[-_ ]/g, "")) : undefined

@@ -1,0 +1,87 @@
+/** What vendors have and Agent Plugins 1.0.0 lacks, with the nearest portable thing. */
+import * as Effect from "effect/Effect"
+import * as Ledger from "../../core/Ledger.ts"
+import * as Problem from "../../core/Problem.ts"
+import * as Verdict from "../../core/Verdict.ts"
+import * as Door from "../../loader/Door.ts"
+import * as Code from "../codes/Import.ts"
+import * as Sources from "../Sources.ts"
+import type { Document } from "./Documents.ts"
+
+const keep = "keep publishing the vendor's plugin for users who need them"
+
+/** A kind is declared by one of its `fields` in a manifest, or found at one of its usual `places`. */
+const kinds = [
+  {
+    what: "hooks",
+    fields: ["hooks"],
+    places: ["hooks", "hooks.json"],
+    hint: `write what they do as steps in a skill, or ${keep}`
+  },
+  {
+    what: "commands",
+    fields: ["commands"],
+    places: ["commands"],
+    hint: "make each one a skill: skills/<name>/SKILL.md, with a name and a description"
+  },
+  {
+    what: "agents",
+    fields: ["agents"],
+    places: ["agents"],
+    hint: "put each one's instructions in a skill"
+  },
+  {
+    what: "rules and context files",
+    fields: ["rules", "contextFileName"],
+    places: ["rules", "GEMINI.md"],
+    hint: "put the text in a skill whose description says when it applies"
+  },
+  {
+    what: "prompts for settings",
+    fields: ["userConfig", "variables", "settings"],
+    places: [],
+    hint: "have the server read them from its environment, and tell users which variables to pass on"
+  },
+  { what: "language servers", fields: ["lspServers"], places: [".lsp.json"], hint: keep },
+  { what: "apps", fields: ["apps"], places: [".app.json"], hint: "add the service's MCP server to mcp.json" },
+  { what: "monitors", fields: ["monitors"], places: ["monitors"], hint: keep },
+  { what: "output styles", fields: ["outputStyles"], places: ["output-styles"], hint: keep },
+  { what: "themes", fields: ["themes"], places: ["themes"], hint: keep },
+  { what: "a client's settings and policies", fields: [], places: ["settings.json", "policies"], hint: keep },
+  {
+    what: "marketplaces",
+    fields: [],
+    places: [".claude-plugin/marketplace.json", ".cursor-plugin/marketplace.json"],
+    hint: "import each plugin that it lists by itself"
+  }
+]
+
+export const fields: ReadonlyArray<string> = kinds.flatMap((kind) => kind.fields)
+
+const isEmpty = (value: unknown): boolean =>
+  value === undefined || value === null || (typeof value === "object" && Object.keys(value).length === 0)
+
+export const report = Effect.fnUntraced(function* (
+  root: string,
+  manifests: ReadonlyArray<Document>
+): Effect.fn.Return<Ledger.Ledger, never, Door.Services> {
+  const ledgers: Array<Ledger.Ledger> = []
+  for (const { what, fields, places, hint } of kinds) {
+    const declared = manifests.flatMap((manifest) =>
+      fields
+        .filter((field) => !isEmpty(manifest.fields[field]))
+        .map((subject) =>
+          Verdict.warn({ ...manifest, subject }, [
+            Problem.atKey(Code.component(subject, what, hint), [subject])
+          ])
+        )
+    )
+    ledgers.push(...declared)
+    for (const subject of declared.length > 0 ? [] : places) {
+      const target = yield* Sources.orAbsent(Door.contain(root, subject))
+      if (target === undefined || target.type === "Missing") continue
+      ledgers.push(Verdict.warn({ file: target.path, subject }, [Code.component(subject, what, hint)]))
+    }
+  }
+  return Ledger.combineAll(ledgers)
+})

@@ -1,0 +1,92 @@
+/** What is copied. Nobody can tell which files a server or a skill's script opens, so nearly all are. */
+import * as Effect from "effect/Effect"
+import * as Path from "effect/Path"
+import * as Ledger from "../../core/Ledger.ts"
+import type { Problem } from "../../core/Problem.ts"
+import * as Step from "../../core/Step.ts"
+import * as Text from "../../core/Text.ts"
+import * as Verdict from "../../core/Verdict.ts"
+import * as Door from "../../loader/Door.ts"
+import * as Code from "../codes/Import.ts"
+import type * as Destination from "../Destination.ts"
+import { Refused, refusal } from "../Failure.ts"
+import * as Documents from "./Documents.ts"
+
+const mostEntries = 200_000
+
+const isDotEnv = /^\.env(?:\.(?!example$|sample$|template$).+)?$/
+
+export interface Plan {
+  /** The new files, which take the place of any of their names. */
+  readonly written: Destination.Tree
+  /** The resolved paths of the files that those were made from. */
+  readonly converted: ReadonlySet<string>
+  /** Directories that get a new path. One that `stays` is at its old one too. */
+  readonly moves: ReadonlyArray<{
+    readonly directory: Door.Directory
+    readonly to: string
+    readonly stays: boolean
+  }>
+}
+
+export const gather = Effect.fnUntraced(function* (
+  root: Door.Directory,
+  { written, converted, moves }: Plan
+): Effect.fn.Return<Step.Step<Destination.Tree>, Refused, Door.Services> {
+  const paths = yield* Path.Path
+  const tree = new Map(written)
+  /** Where each path of the source went, for the links that lead to it. */
+  const copies = new Map<string, string>()
+  const links: Array<{ readonly to: string; readonly file: string; readonly target: Door.Target }> = []
+  const left = new Map<string, Problem>()
+  const gone = new Set(moves.filter(({ stays }) => !stays).map(({ directory }) => directory.path))
+  const needed = new Set(moves.map(({ to }) => paths.dirname(to)))
+
+  const pending = [...moves, ...(gone.has(root.path) ? [] : [{ directory: root, to: "" }])]
+  for (const { directory, to: parent } of pending) {
+    copies.set(directory.path, parent)
+    if (directory.entries.length === 0 && parent !== "") tree.set(parent, { _tag: "Directory" })
+    for (const entry of directory.entries) {
+      const to = parent === "" ? entry.name : `${parent}/${entry.name}`
+      const file = yield* Door.pathOf(directory, entry.name)
+      if (entry.name === ".git" || gone.has(file)) continue
+      const name = Documents.relative(paths, root.path, file)
+      const target = { ...(yield* Effect.mapError(Door.follow(directory, entry), refusal)), name }
+      if (converted.has(target.path)) continue
+      const refused = Door.refusal(target, target.type === "Directory" ? "Directory" : "File")
+      if (refused !== undefined) left.set(file, Code.path(refused.message))
+      else if (target.type === "File" && isDotEnv.test(entry.name)) left.set(file, Code.dotEnv(name))
+      else if (written.has(to) || (needed.has(to) && target.type === "File")) {
+        left.set(file, Code.path(`${Text.quote(name)} has a name that the new plugin needs`))
+      } else if (target.path !== file) links.push({ to, file, target })
+      else if (target.type === "Directory") {
+        pending.push({ directory: yield* Effect.mapError(Door.list(target), refusal), to })
+      } else {
+        tree.set(to, { _tag: "Copy", from: file })
+        copies.set(file, to)
+      }
+    }
+    if (copies.size + links.length > mostEntries) {
+      return yield* new Refused({
+        message: `the source has more than the limit of ${Text.count(mostEntries, "file")}`,
+        hint: "import a clean checkout of the plugin's own directory"
+      })
+    }
+  }
+
+  // A directory whose content all moved or was left out is still there for the links to it.
+  for (const { to, file, target } of links) {
+    const copy = copies.get(target.path)
+    if (copy === undefined) {
+      left.set(file, Code.path(`${Text.quote(target.name)} is a link to something that is not copied`))
+      continue
+    }
+    if (target.type === "Directory" && copy !== "") tree.set(copy, { _tag: "Directory" })
+    const from = paths.join(root.path, paths.dirname(to))
+    tree.set(to, { _tag: "Link", target: paths.relative(from, paths.join(root.path, copy)) || "." })
+  }
+  return Step.of(
+    tree,
+    Ledger.combineAll([...left].map(([file, problem]) => Verdict.warn({ file }, [problem])))
+  )
+})

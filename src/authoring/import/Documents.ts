@@ -1,0 +1,89 @@
+/** A vendor's JSON files, and the paths that they name. */
+import * as Effect from "effect/Effect"
+import * as Path from "effect/Path"
+import * as Result from "effect/Result"
+import * as FileCode from "../../core/codes/File.ts"
+import * as Json from "../../core/Json.ts"
+import * as Limits from "../../core/Limits.ts"
+import type { KeyPath } from "../../core/Place.ts"
+import * as Problem from "../../core/Problem.ts"
+import * as Step from "../../core/Step.ts"
+import * as Text from "../../core/Text.ts"
+import * as Verdict from "../../core/Verdict.ts"
+import * as Door from "../../loader/Door.ts"
+import * as Code from "../codes/Import.ts"
+import { Refused } from "../Failure.ts"
+import * as JsonTree from "../JsonTree.ts"
+import * as Placeholders from "../Placeholders.ts"
+import * as Sources from "../Sources.ts"
+
+export interface Document extends JsonTree.Tree {
+  readonly file: string
+  /** From the source's root. */
+  readonly name: string
+}
+
+/** A path from a root, with forward slashes. */
+export const relative = (paths: Path.Path, root: string, path: string): string =>
+  paths.relative(root, path).replaceAll(paths.sep, "/")
+
+/** A file that can't be parsed stops the import: nobody could say what was lost with it. */
+export const read = Effect.fnUntraced(function* (
+  target: Door.Target
+): Effect.fn.Return<Document, Refused, Door.Services> {
+  const refuse = ({ message, hint, place }: Problem.Wording & Pick<Problem.Problem, "place">) => {
+    const where = [Text.printable(target.path), place?.line, place?.column].filter(Boolean).join(":")
+    return new Refused({ message: `${where}: ${message}`, hint })
+  }
+  const { text } = yield* Effect.mapError(Door.readText(target, Limits.defaults.configBytes), refuse)
+  const tree = JsonTree.parse(text, Limits.defaults)
+  if (tree !== undefined) {
+    return { ...tree, file: target.path, name: relative(yield* Path.Path, target.root, target.path) }
+  }
+  return yield* Result.match(Json.parse(text, Limits.defaults), {
+    onFailure: refuse,
+    onSuccess: ({ value }) => refuse({ message: `the file must hold an object, not ${Text.kindOf(value)}` })
+  })
+})
+
+/** Those of the usual files that are there. A link that is broken or leads out is reported with the copy. */
+export const usual = Effect.fnUntraced(function* (
+  root: string,
+  names: ReadonlyArray<string>
+): Effect.fn.Return<ReadonlyArray<Document>, Refused, Door.Services> {
+  const found = new Map<string, Document>()
+  for (const name of names) {
+    const target = yield* Sources.orAbsent(Door.contain(root, name))
+    if (target?.type === "File") found.set(target.path, yield* read(target))
+  }
+  return [...found.values()]
+})
+
+/** The values of a field that takes one or a list, each with its path. */
+export const oneOrMany = (
+  { fields }: Document,
+  field: string
+): ReadonlyArray<readonly [value: unknown, path: KeyPath]> => {
+  const value = fields[field] ?? []
+  return Array.isArray(value)
+    ? value.map((item: unknown, index) => [item, [field, index]] as const)
+    : [[value, [field]]]
+}
+
+/** Follows a path that a manifest names, or reports why it is not followed. */
+export const follow = (
+  root: string,
+  manifest: Document,
+  written: unknown,
+  path: KeyPath
+): Effect.Effect<Step.Step<Door.Target | undefined>, never, Door.Services> => {
+  const leave = ({ message }: Problem.Wording) =>
+    Step.of(undefined, Verdict.warn(manifest, [Problem.at(Code.path(message), path)]))
+  return typeof written !== "string"
+    ? Effect.succeed(leave({ message: `${Text.kindOf(written)} is not a path` }))
+    : Effect.match(Door.contain(root, Placeholders.asRelative(written).replaceAll("\\", "/")), {
+        onFailure: leave,
+        onSuccess: (target) =>
+          target.type === "Missing" ? leave(FileCode.missing(written)) : Step.of(target)
+      })
+}

@@ -1,0 +1,165 @@
+/** One server, from a vendor's form to the portable one. */
+import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
+import type { Entry } from "../../core/McpConfig.ts"
+import { likelyTransport } from "../../core/McpFile.ts"
+import * as Problem from "../../core/Problem.ts"
+import * as Secrets from "../../core/Secrets.ts"
+import * as Text from "../../core/Text.ts"
+import * as Versions from "../../core/Versions.ts"
+import * as Code from "../codes/Import.ts"
+import * as Fields from "../Fields.ts"
+import * as JsonTree from "../JsonTree.ts"
+import * as Placeholders from "../Placeholders.ts"
+import * as Transports from "../Transports.ts"
+
+/** Paths in the problems start at the entry. */
+export interface Converted {
+  readonly entry: Entry
+  readonly losses: ReadonlyArray<Problem.Problem>
+}
+
+/** The names that vendors give a portable field. */
+const urlFields = ["httpUrl", "url", "serverUrl"]
+const headerFields = ["headers", "http_headers"]
+const understood = ["type", "enabled", "disabled", "env_vars", "env_http_headers", "bearer_token_env_var"]
+
+/** Numbers and booleans reach a process as text anyway. */
+const portable = (value: unknown): unknown =>
+  typeof value === "string"
+    ? Placeholders.withDefaults(Placeholders.translate(value))
+    : typeof value === "number" || typeof value === "boolean"
+      ? String(value)
+      : value
+
+const variablesIn = (value: unknown): ReadonlyArray<Placeholders.Placeholder> =>
+  typeof value === "string" ? Placeholders.find(value) : []
+
+const needsUser = (value: unknown): boolean => variablesIn(value).some(({ isPortable }) => !isPortable)
+
+/** Splits `env` or `headers` into what a plugin may hold and the names of what only a user can give. */
+const sift = (written: unknown, isUsers: (value: unknown) => boolean) => {
+  if (!Predicate.isObject(written)) return { kept: written, lost: [] }
+  const members = Object.entries(written).map(([name, value]) => [name, portable(value)] as const)
+  const isLost = ([name, value]: readonly [string, unknown]) =>
+    isUsers(value) || (typeof value === "string" && Secrets.holds(name, value))
+  // Every client sets these two itself, and refuses an entry that does.
+  const kept = members.filter(([name, value]) => !isLost([name, value]) && value !== `\${${name}}`)
+  return {
+    kept: kept.length === 0 ? undefined : Object.fromEntries(kept),
+    lost: members.filter(isLost).map(([name]) => name)
+  }
+}
+
+/** Vendors take `bin/run` for a path too. */
+const anchored = (path: string): string =>
+  path === "." ? "./" : /^(?:\.\/|[/~$]|[A-Za-z]:)/.test(path) ? path : `./${path}`
+
+const local = (written: JsonTree.Fields, fill: (value: unknown) => unknown) => {
+  const [command, cwd] = [written["command"], written["cwd"]].map(fill)
+  const args: unknown = Array.isArray(written["args"]) ? written["args"].map(fill) : written["args"]
+  const list: ReadonlyArray<unknown> = Array.isArray(args) ? args : []
+  const env = sift(written["env"], needsUser)
+  const passed = [written["env_vars"] ?? []].flat().map((item) => JsonTree.fieldsOf(item)["name"] ?? item)
+  const lost = [...env.lost, ...passed.filter(Predicate.isString)]
+  const isOpen = (found: Placeholders.Placeholder) =>
+    !found.isPortable && !Placeholders.isLeftToProgram(found, command, JsonTree.fieldsOf(env.kept))
+  return {
+    used: ["command", "args", "env", "cwd"],
+    fields: {
+      command:
+        typeof command === "string" && /^\S*\//.test(command)
+          ? anchored(Placeholders.asRelative(command))
+          : command,
+      args,
+      env: env.kept,
+      cwd: needsUser(cwd) ? undefined : typeof cwd === "string" ? anchored(cwd) : cwd
+    },
+    open: [command, ...list].flatMap(variablesIn).find(isOpen),
+    losses: [
+      lost.length > 0 &&
+        Problem.atKey(Code.variable("variable", lost), [env.lost.length > 0 ? "env" : "env_vars"]),
+      needsUser(cwd) && Problem.at(Code.workingDirectory("cwd"), ["cwd"]),
+      cwd === undefined &&
+        list.includes(".") &&
+        Problem.at(Code.workingDirectory("args"), ["args", list.indexOf(".")])
+    ]
+  }
+}
+
+const remote = (written: JsonTree.Fields, fill: (value: unknown) => unknown) => {
+  const urlField = urlFields.find((field) => field in written) ?? "url"
+  const headerField = headerFields.find((field) => field in written) ?? "headers"
+  const url = fill(written[urlField])
+  const headers = sift(written[headerField], (value) => variablesIn(value).length > 0)
+  const lost = [
+    ...headers.lost,
+    ...Object.keys(JsonTree.fieldsOf(written["env_http_headers"])),
+    ...("bearer_token_env_var" in written ? ["Authorization"] : [])
+  ]
+  return {
+    used: [urlField, headerField],
+    fields: { url, headers: headers.kept },
+    open: variablesIn(url)[0],
+    losses: [lost.length > 0 && Problem.atKey(Code.variable("header", lost), [headerField])]
+  }
+}
+
+const transportOf = ({ type, httpUrl, serverUrl, url = httpUrl ?? serverUrl, command }: JsonTree.Fields) =>
+  type === undefined && httpUrl !== undefined
+    ? "streamable-http"
+    : (Transports.named(type) ?? (type === undefined ? likelyTransport({ command, url }) : undefined))
+
+const present = (fields: JsonTree.Fields): JsonTree.Fields =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined && value !== null))
+
+/** `settings` are the defaults of a vendor's prompts, by their placeholder. */
+export const convert = (
+  value: unknown,
+  settings: ReadonlyMap<string, string>
+): Result.Result<Converted, Problem.Problem> => {
+  if (!Predicate.isObject(value))
+    return Result.fail(Code.server(`it is ${Text.kindOf(value)}, not an object`))
+  const written = present(value)
+  if (written["enabled"] === false || written["disabled"] === true) {
+    return Result.fail(Code.server("it is switched off", "add it to mcp.json by hand, if it should run"))
+  }
+  const type = transportOf(written)
+  const decode = type && Versions.current.decodeEntry.get(type)
+  if (decode === undefined) {
+    const reason =
+      "type" in written ? "its type is not a portable transport" : "it needs either a command or a URL"
+    return Result.fail(Problem.at(Code.server(reason), ["type"]))
+  }
+
+  const settle = (text: string) => text.replace(/\$\{[\w.]+\}/g, (found) => settings.get(found) ?? found)
+  const fill = (item: unknown) => portable(typeof item === "string" ? settle(item) : item)
+  const { used, fields, open, losses } = (type === "stdio" ? local : remote)(written, fill)
+  if (open !== undefined) {
+    const hint =
+      "add it to mcp.json with a fixed value, or have the server read the value from its environment"
+    return Result.fail(Code.server(`nothing would fill in ${Text.quote(open.shown)}`, hint))
+  }
+  const defaulted = used.filter((field) => {
+    const text = JSON.stringify(written[field] ?? null)
+    return (
+      Placeholders.withDefaults(text) !== text || (!/^env$|headers$/.test(field) && settle(text) !== text)
+    )
+  })
+  const rest = Object.keys(written).filter((field) => !used.includes(field) && !understood.includes(field))
+  return Result.mapBoth(decode(present({ type, ...fields })), {
+    onFailure: ([first]) =>
+      Problem.at(Code.server(first?.message ?? "it is invalid", first?.hint), first?.path ?? []),
+    onSuccess: (entry) => ({
+      entry,
+      losses: [
+        ...losses.filter((loss) => loss !== false),
+        ...defaulted.map((field) => Problem.atKey(Code.defaulted(field), [field])),
+        ...Fields.together(
+          rest.map((field) => [field]),
+          Code.fields
+        )
+      ]
+    })
+  })
+}

@@ -1,0 +1,148 @@
+/** Gathers the servers from wherever a vendor keeps them. Of those with one name, the first usable counts. */
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as Equal from "effect/Equal"
+import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
+import * as Ledger from "../../core/Ledger.ts"
+import type * as McpConfig from "../../core/McpConfig.ts"
+import type { KeyPath } from "../../core/Place.ts"
+import * as Problem from "../../core/Problem.ts"
+import * as Step from "../../core/Step.ts"
+import * as Text from "../../core/Text.ts"
+import * as Verdict from "../../core/Verdict.ts"
+import * as Versions from "../../core/Versions.ts"
+import type * as Door from "../../loader/Door.ts"
+import * as Code from "../codes/Import.ts"
+import type { Refused } from "../Failure.ts"
+import * as Fields from "../Fields.ts"
+import * as JsonTree from "../JsonTree.ts"
+import * as Notes from "../Notes.ts"
+import * as Documents from "./Documents.ts"
+import * as Entry from "./Entry.ts"
+
+/** Where a manifest holds its servers, or names their files. */
+export const fields: ReadonlyArray<string> = ["mcpServers", "mcp"]
+
+/** An object of servers, with or without a key around them. */
+interface Table {
+  readonly document: Documents.Document
+  readonly path: KeyPath
+  readonly members: JsonTree.Fields
+}
+
+const wholeFile = (document: Documents.Document): Table => ({ document, path: [], members: document.fields })
+
+const unwrap = ({ document, path, members: all }: Table): Step.Step<Table> => {
+  const { $schema: _, ...members } = all
+  // A server may itself be named `servers`; then its members are not all objects.
+  const wrapper = ["mcpServers", "mcp_servers", "servers"].find((key) => {
+    const inner = members[key]
+    return Predicate.isObject(inner) && (key !== "servers" || Object.values(inner).every(Predicate.isObject))
+  })
+  if (wrapper === undefined) return Step.of({ document, path, members })
+  const beside = Object.keys(members).flatMap((key) => (key === wrapper ? [] : [[key]]))
+  return Step.of(
+    { document, path: [...path, wrapper], members: JsonTree.fieldsOf(members[wrapper]) },
+    Verdict.warn(
+      document,
+      Fields.together(beside, Code.fields).map((problem) => Problem.under(problem, path))
+    )
+  )
+}
+
+const declaredBy = Effect.fnUntraced(function* (root: string, manifest: Documents.Document) {
+  const steps: Array<Step.Step<Table | undefined>> = []
+  for (const [value, path] of fields.flatMap((field) => Documents.oneOrMany(manifest, field))) {
+    if (Predicate.isObject(value)) {
+      steps.push(Step.of({ document: manifest, path, members: value }))
+    } else if (typeof value === "string" && /\.(?:mcpb|dxt)$/.test(value)) {
+      const bundle = Code.component(
+        value,
+        "bundles",
+        "unpack it into the plugin, and add its server to mcp.json"
+      )
+      steps.push(Step.of(undefined, Verdict.warn(manifest, [Problem.at(bundle, path)])))
+    } else {
+      const { value: target, ledger } = yield* Documents.follow(root, manifest, value, path)
+      steps.push(Step.of(target && wholeFile(yield* Documents.read(target)), ledger))
+    }
+  }
+  return steps
+})
+
+const settingsOf = (manifests: ReadonlyArray<Documents.Document>): ReadonlyMap<string, string> =>
+  new Map(
+    manifests
+      .flatMap((manifest) => Object.entries(JsonTree.fieldsOf(manifest.fields["userConfig"])))
+      .flatMap(([key, setting]) => {
+        const value = JsonTree.fieldsOf(setting)["default"]
+        const isPlain = typeof value === "string" || typeof value === "number" || typeof value === "boolean"
+        return isPlain ? [[`\${user_config.${key}}`, String(value)] as const] : []
+      })
+  )
+
+const choose = (tables: ReadonlyArray<Table>, settings: ReadonlyMap<string, string>) => {
+  const candidates = tables.flatMap(({ document, path, members }) =>
+    Object.entries(members).map(([name, written]) => ({
+      name,
+      document,
+      path: [...path, name],
+      result: Entry.convert(written, settings)
+    }))
+  )
+  const winners = new Map<string, { readonly entry: McpConfig.Entry; readonly from: string }>()
+  for (const { name, document, result } of candidates) {
+    if (Result.isFailure(result) || winners.has(name)) continue
+    winners.set(name, { entry: result.success.entry, from: document.name })
+  }
+  const { diagnostics } = Ledger.combineAll(
+    candidates.map(({ name, document, path, result }) => {
+      const site = { ...document, subject: name }
+      const winner = winners.get(name)
+      if (winner && !(Result.isSuccess(result) && Equal.equals(result.success.entry, winner.entry))) {
+        return Notes.inform(site, [Problem.atKey(Code.conflict([name], [winner.from]), path)])
+      }
+      const problems = Result.isSuccess(result) ? result.success.losses : [result.failure]
+      return Verdict.warn(
+        site,
+        problems.map((problem) => Problem.under(problem, path)),
+        `server ${Text.quote(name)}`
+      )
+    })
+  )
+  // Several vendors' files often say the same.
+  const said = new Set<string>()
+  const once = diagnostics.filter(
+    ({ code, message }) => code === Code.conflict.definition.code || (!said.has(message) && said.add(message))
+  )
+  return Step.of(new Map([...winners].map(([name, { entry }]) => [name, entry])), { diagnostics: once })
+}
+
+export interface Gathered {
+  readonly entries: ReadonlyMap<string, McpConfig.Entry>
+  /** The files that were read, which the new `mcp.json` replaces. */
+  readonly documents: ReadonlyArray<Documents.Document>
+}
+
+export const gather = Effect.fnUntraced(function* (
+  root: string,
+  manifests: ReadonlyArray<Documents.Document>
+): Effect.fn.Return<Step.Step<Gathered>, Refused, Door.Services> {
+  const usual = (yield* Documents.usual(root, [".mcp.json", "mcp.json"])).map(wholeFile)
+  const declared = Step.collect(
+    (yield* Effect.forEach(manifests, (manifest) => declaredBy(root, manifest))).flat()
+  )
+  const portable = usual.filter(({ members }) => members["$schema"] === Versions.current.mcpId)
+  const tables = Step.collect(
+    Arr.dedupeWith(
+      [...portable, ...declared.value, ...usual],
+      (a, b) => a.document.file === b.document.file && a.path.join() === b.path.join()
+    ).map(unwrap)
+  )
+  const chosen = choose(tables.value, settingsOf(manifests))
+  return Step.of(
+    { entries: chosen.value, documents: tables.value.map(({ document }) => document) },
+    Ledger.combineAll([declared.ledger, tables.ledger, chosen.ledger])
+  )
+})

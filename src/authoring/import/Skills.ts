@@ -1,0 +1,112 @@
+/** Finds a source's skills, and a place under `skills/` for each that is elsewhere. */
+import * as Effect from "effect/Effect"
+import * as Path from "effect/Path"
+import * as Ledger from "../../core/Ledger.ts"
+import * as Limits from "../../core/Limits.ts"
+import * as Names from "../../core/Names.ts"
+import * as Step from "../../core/Step.ts"
+import * as Text from "../../core/Text.ts"
+import * as Verdict from "../../core/Verdict.ts"
+import * as Door from "../../loader/Door.ts"
+import * as Finding from "../advice/Finding.ts"
+import * as Code from "../codes/Import.ts"
+import * as JsonTree from "../JsonTree.ts"
+import * as Notes from "../Notes.ts"
+import * as Scalars from "../Scalars.ts"
+import * as Sources from "../Sources.ts"
+import * as Documents from "./Documents.ts"
+
+export interface Placed {
+  readonly directory: Door.Directory
+  /** Its new path from the root, unless it is already where clients look. */
+  readonly movesTo: string | undefined
+}
+
+/** A manifest's path names a skill, its `SKILL.md`, or a folder of skills. */
+const namedBy = Effect.fnUntraced(function* (root: string, manifest: Documents.Document) {
+  const paths = yield* Path.Path
+  const steps: Array<Step.Step<Sources.Child | undefined>> = []
+  for (const [written, path] of Documents.oneOrMany(manifest, "skills")) {
+    const folder = typeof written === "string" ? written.replace(/(^|\/)(?:SKILL\.md|\*)$/, "$1.") : written
+    const { value: target, ledger } = yield* Documents.follow(root, manifest, folder, path)
+    steps.push(Step.of(undefined, ledger))
+    if (target === undefined) continue
+    const directory = yield* Sources.orAbsent(Door.list(target))
+    const child = directory && { name: paths.basename(directory.path), directory }
+    const found = child === undefined ? [] : Sources.isSkill(child) ? [child] : yield* Sources.below(child)
+    for (const skill of found) steps.push(Step.of(skill))
+    if (directory !== undefined) continue
+    const problem = Code.path(
+      `${Text.quote(target.name)} is not a skill's directory`,
+      "make it skills/<name>/SKILL.md"
+    )
+    steps.push(Step.of(undefined, Verdict.warn(manifest, [{ ...problem, path }])))
+  }
+  return steps
+})
+
+/** Claude Code fills these in when it reads a skill. */
+const placeholders = (text: string) =>
+  [...text.matchAll(/\$\{CLAUDE_(?:PLUGIN_ROOT|PLUGIN_DATA|SKILL_DIR)\}/g)]
+    .slice(0, 1)
+    .map(({ 0: found, index }) => ({
+      problem: Code.skillPlaceholder(found),
+      offset: index,
+      length: found.length
+    }))
+
+const ownName = (text: string): string | undefined => {
+  const name = JsonTree.fieldsOf(Scalars.read(text, Limits.defaults)?.document?.value)["name"]
+  return typeof name === "string" && Names.isPortableSkill(name) ? name : undefined
+}
+
+export const place = Effect.fnUntraced(function* (
+  root: Door.Directory,
+  manifests: ReadonlyArray<Documents.Document>,
+  plugin: string
+): Effect.fn.Return<Step.Step<ReadonlyArray<Placed>>, never, Door.Services> {
+  const paths = yield* Path.Path
+  const folder = yield* Sources.directory(root, "skills")
+  const children = yield* Sources.children(folder)
+  const settled = children.filter(Sources.isSkill)
+  const grouped = yield* Effect.forEach(
+    children.filter((child) => !Sources.isSkill(child)),
+    Sources.below
+  )
+  const named = Step.collect(
+    (yield* Effect.forEach(manifests, (manifest) => namedBy(root.path, manifest))).flat()
+  )
+  const found = [...settled, ...grouped.flat(), ...named.value]
+  const alone = [{ name: "", directory: root }].filter(Sources.isSkill)
+
+  const home = folder === undefined ? "skills" : Documents.relative(paths, root.path, folder.path)
+  const taken = new Set(folder?.entries.map(({ name }) => name))
+  const placed = new Map<string, Placed>()
+  const ledgers = [named.ledger]
+  for (const [index, { name: written, directory }] of (found.length > 0 ? found : alone).entries()) {
+    if (placed.has(directory.path)) continue
+    const { path: file = directory.path, text = "" } =
+      (yield* Sources.file(directory, "SKILL.md", Limits.defaults.skillBytes)) ?? {}
+    const moves = index >= settled.length
+    // A skill loads only from a directory of its own name, and one that moves can be given that.
+    const name = moves
+      ? (ownName(text) ?? (directory.path === root.path ? Names.slug(plugin) : written))
+      : written
+    const site = { file, subject: name }
+    const lead = `skill ${Text.quote(name)}`
+    const from = Documents.relative(paths, root.path, directory.path) || "."
+    const isBlocked = moves && taken.has(name)
+    taken.add(name)
+    placed.set(directory.path, {
+      directory,
+      movesTo: moves && !isBlocked ? paths.join(home, name).replaceAll(paths.sep, "/") : undefined
+    })
+    ledgers.push(
+      isBlocked
+        ? Verdict.warn(site, [Code.skillLeftOut(from, name)], lead)
+        : Notes.inform(site, moves ? [Code.skillMoved(from, name)] : [], lead),
+      Verdict.warn(site, Finding.placed(text, placeholders(text)), lead)
+    )
+  }
+  return Step.of([...placed.values()], Ledger.combineAll(ledgers))
+})

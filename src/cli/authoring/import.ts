@@ -1,0 +1,24 @@
+import * as Effect from "effect/Effect"
+import * as Import from "../../authoring/Import.ts"
+import * as Step from "../../core/Step.ts"
+import type * as Door from "../../loader/Door.ts"
+import * as Frames from "../Frames.ts"
+import * as Report from "../loading/Report.ts"
+import * as Output from "../Output.ts"
+import type { Failed, Usage } from "../Stop.ts"
+import { stopFor } from "./Stops.ts"
+
+export const run = Effect.fnUntraced(function* (input: {
+  readonly directory: string
+  readonly out: string
+  readonly format: "text" | "json"
+}): Effect.fn.Return<void, Usage | Failed, Door.Services> {
+  const { plugin, ledger } = yield* Effect.mapError(Import.convert(input.directory, input.out), stopFor)
+  const found = [Step.of({ _tag: "Loaded", root: plugin.root, plugin } as const, ledger)]
+  if (input.format === "json") return yield* Output.printJson(Report.json(found, ledger))
+  const style = Output.styleOf("stdout")
+  yield* Output.print(
+    yield* Frames.render(ledger, style),
+    Report.listing(found, yield* Output.shortPaths, style)
+  )
+})

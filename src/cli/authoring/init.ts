@@ -1,0 +1,34 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Scaffold from "../../authoring/Scaffold.ts"
+import type * as Door from "../../loader/Door.ts"
+import * as Output from "../Output.ts"
+import type { Failed, Usage } from "../Stop.ts"
+import { stopFor } from "./Stops.ts"
+
+/** A path as one word of a shell's command line. */
+const word = (path: string): string => {
+  const plain = path.startsWith("-") ? `./${path}` : path
+  return /^[\w./:@+-]+$/.test(plain) ? plain : `'${plain.replaceAll("'", "'\\''")}'`
+}
+
+export const run = Effect.fnUntraced(function* (input: {
+  readonly directory: string
+  readonly name: Option.Option<string>
+  readonly mcp: boolean
+  readonly format: "text" | "json"
+}): Effect.fn.Return<void, Usage | Failed, Door.Services> {
+  const options = { name: Option.getOrUndefined(input.name), mcp: input.mcp }
+  const created = yield* Effect.mapError(Scaffold.create(input.directory, options), stopFor)
+  if (input.format === "json") return yield* Output.printRawJson(created)
+  const style = Output.styleOf("stdout")
+  const place = (yield* Output.shortPaths)(created.root)
+  const next = [
+    `validate ${word(place)}`,
+    ...(input.mcp ? [`call --plugin ${word(place)} ${created.name}-tools greet '{"name":"Ada"}'`] : [])
+  ]
+  yield* Output.print(
+    [`${style.good("✓")} ${style.bold(created.name)}  ${style.dim(place)}`, ...created.files].join("\n  "),
+    ["Try it:", ...next.map((command) => `agent-plugins ${command}`)].join("\n  ")
+  )
+})
