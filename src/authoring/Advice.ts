@@ -105,11 +105,9 @@ export const check = Effect.fn("Advice.check")(function* (directory: string, opt
   return Ledger.combineAll([
     site ? Verdict.warn(site, Config.manifest(manifest)) : Ledger.empty,
     site && isEmpty ? Notes.inform(site, [Problem.at(Code.empty(), [])]) : Ledger.empty,
-    ...(yield* Effect.forEach(strays, (stray) =>
-      Effect.map(Door.pathOf(stray.directory, stray.name), (file) =>
-        Verdict.warn({ file, plugin }, [stray.problem])
-      )
-    )),
+    ...strays.map(({ directory, name, problem }) =>
+      Verdict.warn({ file: Door.pathOf(directory, name), plugin }, [problem])
+    ),
     ...(yield* Effect.forEach(Sources.skills(children, limits), (skill) => onSkill(context, skill))),
     mcp ? yield* onServers(context, mcp) : Ledger.empty
   ])

@@ -17,17 +17,15 @@ export interface Parts {
 const firstLine: Place.Place = { line: 1, column: 1 }
 
 export const split = (text: string): Result.Result<Parts, Problem.Problem> => {
-  const opening = /^---[ \t]*(?=[\r\n]|$)/.exec(text)
+  const opening = /^---[ \t]*(?:\r\n?|\n|$)/.exec(text)
   if (opening === null) {
     return Result.fail(Problem.placed(Code.frontmatterMissing(text.trimStart().startsWith("---")), firstLine))
   }
   const closing = /[\r\n]---[ \t]*(?:\r\n?|\n|$)/.exec(text)
   if (closing === null) return Result.fail(Problem.placed(Code.frontmatterUnclosed(), firstLine))
-  // A slice keeps its whole string alive. Joining makes a copy, so no loaded value holds on to the body.
-  const yaml = text
-    .slice(opening[0].length, closing.index + 1)
-    .split(Place.lineBreak)
-    .join("\n")
+  // A slice keeps its whole string alive. Searching the joined text copies it, so the body can be freed.
+  const joined = `\n${text.slice(opening[0].length, closing.index + 1)}`
+  const yaml = joined.includes("\r") ? joined.replace(Place.lineBreak, "\n") : joined
   return Result.succeed({ yaml, body: text.slice(closing.index + closing[0].length) })
 }
 
@@ -94,6 +92,12 @@ const limitProblem = (document: unknown, limits: Limits): Problem.Problem | unde
   return undefined
 }
 
+/** Without aliases, each level needs one of these signs, and each value a character or a sign. */
+const isPlainlyWithin = (yaml: string, limits: Limits): boolean =>
+  yaml.length * 2 < limits.yamlValues &&
+  !yaml.includes("*") &&
+  (yaml.match(/[-:[{]/g)?.length ?? 0) <= limits.depth
+
 export interface Document {
   readonly value: unknown
   readonly locate: Place.Locate
@@ -109,7 +113,7 @@ export const parse = (yaml: string, limits: Limits): Result.Result<Document, Pro
   }
   const parsed = Yaml.parse(yaml)
   if (Result.isFailure(parsed)) return Result.fail(syntaxProblem(yaml, parsed.failure.message, limits))
-  const excess = limitProblem(parsed.success, limits)
+  const excess = isPlainlyWithin(yaml, limits) ? undefined : limitProblem(parsed.success, limits)
   if (excess !== undefined) return Result.fail(Problem.placed(excess, firstLine))
 
   let places: Map<unknown, Place.Place> | undefined

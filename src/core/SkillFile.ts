@@ -72,12 +72,13 @@ export const parse = (
   const where = { path: origin.file, directory: origin.directory }
 
   const decoded = decode(fields)
-  const problems = [...Shape.problemsOf(decoded), ...mismatch(fields, origin.subject)]
-  if (Result.isSuccess(decoded) && problems.length === 0) {
-    return Result.succeed(Step.of({ ...decoded.success, ...where }))
+  const misnamed = mismatch(fields, origin.subject)
+  if (Result.isSuccess(decoded) && misnamed.length === 0) {
+    return Result.succeed(Step.of(Object.assign(decoded.success, where)))
   }
 
   const site = { ...origin, locate }
+  const problems = [...Shape.problemsOf(decoded), ...misnamed]
   const tolerated = reading.strict ? [] : problems.filter(isTolerated)
   const fatal = reading.strict ? problems : problems.filter(Predicate.not(isTolerated))
   const ledger = Verdict.warn(site, tolerated, `skill ${Text.quote(origin.subject)} is not portable`)

@@ -7,6 +7,7 @@ import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 import type { PlatformError } from "effect/PlatformError"
 import * as Predicate from "effect/Predicate"
+import * as UndefinedOr from "effect/UndefinedOr"
 import * as Code from "../core/codes/File.ts"
 import type { Problem } from "../core/Problem.ts"
 import { climbsOut } from "../core/ServerRules.ts"
@@ -15,18 +16,28 @@ import * as Links from "./Links.ts"
 
 export type Services = FileSystem.FileSystem | Path.Path
 
+/** The services that found a path go along with it, which spares each later step their look-up. */
+interface Io {
+  readonly fs: FileSystem.FileSystem
+  readonly paths: Path.Path
+}
+
 /** Where a written path leads. Nothing has been read, and it may lie outside the root. */
 export interface Target extends Links.Resolved {
+  readonly io: Io
   /** As written, for messages. */
   readonly name: string
   readonly root: string
   readonly inside: boolean
   /** It has an entry in its directory, so if it is missing, it is a dangling link. */
   readonly listed: boolean
+  /** In bytes, if finding the target has measured it. */
+  readonly size: bigint | undefined
 }
 
 /** A resolved directory inside `root`, with the exact names in it. */
 export interface Directory {
+  readonly io: Io
   readonly root: string
   readonly path: string
   readonly entries: ReadonlyArray<FileSystem.DirectoryEntry>
@@ -70,25 +81,29 @@ export const locate = Effect.fnUntraced(function* (
   written: string,
   from: string = root
 ): Effect.fn.Return<Target, Problem, Services> {
-  const paths = yield* Path.Path
+  const io = { fs: yield* FileSystem.FileSystem, paths: yield* Path.Path }
   const { path, type } = yield* Effect.catch(Links.resolve(from, written), unreadable(written))
-  const inside = path === root || path.startsWith(Links.child(paths, root, ""))
-  return { name: written, root, path, type, inside, listed: false }
+  const inside = path === root || path.startsWith(Links.child(io.paths, root, ""))
+  return { io, name: written, root, path, type, inside, listed: false, size: undefined }
 })
+
+/** The path of an entry before links are followed: where to look when it can't be read. */
+export const pathOf = (directory: Directory | Target, name: string): string =>
+  Links.child(directory.io.paths, directory.path, name)
+
+const childOf = (parent: Directory | Target, name: string, type: Target["type"], size?: bigint): Target => {
+  const { io, root } = parent
+  return { io, name, root, path: pathOf(parent, name), type, inside: true, listed: true, size }
+}
 
 /** Follows an entry of a directory. One that is no link needs no call to the system. */
 export const follow = (
   directory: Directory,
   { name, type }: FileSystem.DirectoryEntry
-): Effect.Effect<Target, Problem, Services> => {
-  const { root } = directory
-  return type === "SymbolicLink" || type === "Unknown"
-    ? Effect.map(locate(root, name, directory.path), (target) => ({ ...target, listed: true }))
-    : Path.Path.useSync((paths) => {
-        const path = Links.child(paths, directory.path, name)
-        return { name, root, path, type, inside: true, listed: true }
-      })
-}
+): Effect.Effect<Target, Problem, Services> =>
+  type === "SymbolicLink" || type === "Unknown"
+    ? Effect.map(locate(directory.root, name, directory.path), (target) => ({ ...target, listed: true }))
+    : Effect.succeed(childOf(directory, name, type))
 
 /** The entry of exactly this name, also where the file system ignores case. */
 export const entry = (directory: Directory, name: string): FileSystem.DirectoryEntry | undefined =>
@@ -101,53 +116,78 @@ export const asRoot = (target: Target): Target => ({ ...target, root: target.pat
 export const named = (written: string): Effect.Effect<Target, Problem, Services> =>
   Path.Path.use((paths) => Effect.map(locate(paths.resolve("."), written), asRoot))
 
-export const list = (target: Target): Effect.Effect<Directory, Problem, FileSystem.FileSystem> => {
+export const list = (target: Target): Effect.Effect<Directory, Problem> => {
   const refused = refusal(target, "Directory")
   if (refused !== undefined) return Effect.fail(refused)
-  return FileSystem.FileSystem.use((fs) =>
-    Effect.matchEffect(fs.readDirectoryEntries(target.path), {
-      onFailure: unreadable(target.name),
-      onSuccess: (entries) =>
-        Effect.succeed({ root: target.root, path: target.path, entries: entries.toSorted(Text.byName) })
+  const { io, root, path } = target
+  return Effect.matchEffect(io.fs.readDirectoryEntries(path), {
+    onFailure: unreadable(target.name),
+    onSuccess: (entries) => Effect.succeed({ io, root, path, entries: entries.toSorted(Text.byName) })
+  })
+}
+
+/**
+ * Follows the entry of exactly this name, which has capitals, in a directory that is not listed yet.
+ * Listing costs as much as a read, so it is left for links and for directories that ignore case.
+ */
+export const find = (parent: Target, name: string): Effect.Effect<Target | undefined, Problem, Services> => {
+  const { fs } = parent.io
+  const byListing = () =>
+    Effect.flatMap(list(parent), (directory) => {
+      const found = entry(directory, name)
+      return found === undefined ? Effect.undefined : follow(directory, found)
     })
-  )
+  if (!parent.inside) return byListing()
+  return Effect.matchEffect(fs.lstat(pathOf(parent, name)), {
+    onFailure: (error) => (error.reason._tag === "NotFound" ? Effect.undefined : unreadable(name)(error)),
+    onSuccess: ({ type, size }) =>
+      type !== "File"
+        ? byListing()
+        : Effect.matchEffect(fs.exists(pathOf(parent, name.toLowerCase())), {
+            onFailure: byListing,
+            onSuccess: (ignoresCase) =>
+              ignoresCase ? byListing() : Effect.succeed(childOf(parent, name, type, size))
+          })
+  })
 }
 
 /** Opens the root of a package. */
 export const open = (written: string): Effect.Effect<Directory, Problem, Services> =>
   Effect.flatMap(named(written), list)
 
-export const readBytes = (
+const read = <A>(
   target: Target,
-  limit: number
-): Effect.Effect<Uint8Array, Problem, FileSystem.FileSystem> => {
+  limit: number,
+  onSuccess: (bytes: Uint8Array) => Effect.Effect<A, Problem>
+): Effect.Effect<A, Problem> => {
   const refused = refusal(target, "File")
   if (refused !== undefined) return Effect.fail(refused)
-  const failed = unreadable(target.name)
-  return FileSystem.FileSystem.use((fs) =>
-    Effect.matchEffect(fs.stat(target.path), {
-      onFailure: failed,
-      onSuccess: ({ size }) =>
-        size > limit
-          ? Effect.fail(Code.tooLarge(Text.quote(target.name), Number(size), limit))
-          : Effect.catch(fs.readFile(target.path), failed)
-    })
-  )
+  const { io, name, path } = target
+  const onFailure = unreadable(name)
+  const readIfSmall = (size: bigint) =>
+    size > limit
+      ? Effect.fail(Code.tooLarge(Text.quote(name), Number(size), limit))
+      : Effect.matchEffect(io.fs.readFile(path), { onFailure, onSuccess })
+  return target.size === undefined
+    ? Effect.matchEffect(io.fs.stat(path), { onFailure, onSuccess: ({ size }) => readIfSmall(size) })
+    : readIfSmall(target.size)
 }
 
-/** Strict, unlike `readFileString`. It drops a byte order mark. */
+export const readBytes = (target: Target, limit: number): Effect.Effect<Uint8Array, Problem> =>
+  read(target, limit, Effect.succeed)
+
 const utf8 = new TextDecoder("utf-8", { fatal: true })
 
-export const readText = (
-  target: Target,
-  limit: number
-): Effect.Effect<TextFile, Problem, FileSystem.FileSystem> =>
-  Effect.flatMap(readBytes(target, limit), (bytes) =>
-    Effect.try({
-      try: () => ({ path: target.path, text: utf8.decode(bytes) }),
-      catch: () => Code.notUtf8(target.name)
-    })
-  )
+/** Strict, unlike `readFileString`. It drops a byte order mark. */
+const decode = UndefinedOr.liftThrowable((bytes: Uint8Array) => utf8.decode(bytes))
+
+export const readText = (target: Target, limit: number): Effect.Effect<TextFile, Problem> =>
+  read(target, limit, (bytes) => {
+    const text = decode(bytes)
+    return text === undefined
+      ? Effect.fail(Code.notUtf8(target.name))
+      : Effect.succeed({ path: target.path, text })
+  })
 
 /** Reads the entry of a directory as text. */
 export const readEntry = (
@@ -155,7 +195,7 @@ export const readEntry = (
   found: FileSystem.DirectoryEntry,
   limit: number
 ): Effect.Effect<TextFile, Problem, Services> =>
-  Effect.flatMap(follow(directory, found), (target) => readText(target, limit))
+  Effect.flatMapEager(follow(directory, found), (target) => readText(target, limit))
 
 /** Where a path that need not exist yet leads, as long as that is inside the root. */
 export const contain = (root: string, written: string): Effect.Effect<Target, Problem, Services> =>
@@ -183,7 +223,3 @@ export const locateUnder = (
         )
       : locate(root, written, directory)
   )
-
-/** The path of an entry before links are followed: where to look when it can't be read. */
-export const pathOf = (directory: Directory, name: string): Effect.Effect<string, never, Path.Path> =>
-  Path.Path.useSync((paths) => Links.child(paths, directory.path, name))

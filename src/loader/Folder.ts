@@ -51,7 +51,7 @@ export const readChild = Effect.fnUntraced(
   ): Effect.fn.Return<Step.Step<Child | undefined>, SourceDropped, Door.Services> {
     // Synchronous reads would otherwise hold the event loop for a whole folder.
     yield* Effect.yieldNow
-    const site = { file: yield* Door.pathOf(folder, entry.name), subject: entry.name }
+    const site = { file: Door.pathOf(folder, entry.name), subject: entry.name }
     const target = Door.asRoot(
       yield* Effect.mapError(Door.follow(folder, entry), (problem) => Verdict.dropSource(site, [problem]))
     )

@@ -21,7 +21,7 @@ const readManifest = Effect.fnUntraced(function* (
   root: Door.Directory,
   reading: Reading
 ): Effect.fn.Return<Step.Step<ManifestFile.ManifestFile>, ManifestFatal, Door.Services> {
-  const file = yield* Door.pathOf(root, manifestName)
+  const file = Door.pathOf(root, manifestName)
   const reject = (problem: Problem) => Verdict.rejectPlugin({ file }, [problem])
   const entry = Door.entry(root, manifestName)
   if (entry === undefined) {

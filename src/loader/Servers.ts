@@ -63,7 +63,7 @@ export const readServers = Effect.fnUntraced(function* (
   const entry = Door.entry(root, "mcp.json")
   if (entry === undefined) return Step.of([])
   const plugin = manifest.name
-  const file = yield* Door.pathOf(root, entry.name)
+  const file = Door.pathOf(root, entry.name)
 
   const { path, text } = yield* Effect.mapError(
     Door.readEntry(root, entry, reading.limits.configBytes),

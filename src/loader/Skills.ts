@@ -1,7 +1,7 @@
 /** `skills/` (§6.1, §7.1): one level deep, and each skill behind its own boundary. */
 import * as Effect from "effect/Effect"
 import type { DirectoryEntry } from "effect/FileSystem"
-import * as Path from "effect/Path"
+import { identity } from "effect/Function"
 import * as FileCode from "../core/codes/File.ts"
 import type { SkillsDropped, SkillSkipped } from "../core/Fault.ts"
 import type { Problem } from "../core/Problem.ts"
@@ -16,20 +16,15 @@ import * as Door from "./Door.ts"
 const fileName = "SKILL.md"
 
 /** What a child of `skills/` leads to: its `SKILL.md`, a broken link, or nothing that could be a skill. */
-const discover = Effect.fnUntraced(function* (
-  child: Door.Target
-): Effect.fn.Return<Door.Target | undefined, Problem, Door.Services> {
-  if (child.type === "Missing" || child.type === "Loop") return child
-  if (child.type !== "Directory") return undefined
-  if (!child.inside) {
-    // A directory outside the root is not listed. It is a skill to skip only if it has the file.
-    const probe = yield* Door.locate(child.root, fileName, child.path)
-    return probe.type === "File" ? yield* Effect.fail(FileCode.escapes(child.name)) : undefined
-  }
-  const directory = yield* Door.list(child)
-  const entry = Door.entry(directory, fileName)
-  return entry && (yield* Door.follow(directory, entry))
-})
+const discover = (child: Door.Target): Effect.Effect<Door.Target | undefined, Problem, Door.Services> => {
+  if (child.type === "Missing" || child.type === "Loop") return Effect.succeed(child)
+  if (child.type !== "Directory") return Effect.undefined
+  if (child.inside) return Door.find(child, fileName)
+  // A directory outside the root is not listed. It is a skill to skip only if it has the file.
+  return Effect.flatMap(Door.locate(child.root, fileName, child.path), ({ type }) =>
+    type === "File" ? Effect.fail(FileCode.escapes(child.name)) : Effect.undefined
+  )
+}
 
 /**
  * Reads one child of a folder of skills. `reach` decides its root: by default the folder's, while
@@ -40,18 +35,21 @@ export const readSkill = Effect.fnUntraced(function* (
   entry: DirectoryEntry,
   plugin: string | undefined,
   reading: Reading,
-  reach: (child: Door.Target) => Door.Target = (child) => child
+  reach: (child: Door.Target) => Door.Target = identity
 ): Effect.fn.Return<Step.Step<Skill | undefined>, SkillSkipped, Door.Services> {
-  const paths = yield* Path.Path
   const subject = entry.name
-  const written = () => ({ file: paths.join(folder.path, subject, fileName), plugin, subject })
-  const skip = (problem: Problem) => Verdict.skipSkill(written(), [problem])
+  const at = (...names: Array<string>) => ({
+    file: folder.io.paths.join(folder.path, subject, ...names),
+    plugin,
+    subject
+  })
+  const skip = (problem: Problem) => Verdict.skipSkill(at(fileName), [problem])
 
-  const child = reach(yield* Effect.mapError(Door.follow(folder, entry), skip))
+  const child = reach(yield* Effect.mapErrorEager(Door.follow(folder, entry), skip))
   const target = yield* Effect.mapError(discover(child), skip)
   if (target?.type === "Missing" || target?.type === "Loop") {
     const broken = (target.type === "Loop" ? FileCode.loop : FileCode.dangling)(target.name)
-    const site = target === child ? { ...written(), file: paths.join(folder.path, subject) } : written()
+    const site = target === child ? at() : at(fileName)
     return Step.of(undefined, Verdict.warn(site, [broken], `${Text.quote(subject)} is not a skill`))
   }
   if (target?.type !== "File") return Step.none
@@ -65,7 +63,7 @@ export const readSkill = Effect.fnUntraced(function* (
 /** Children that are no skills don't count, so a folder that looks too full is counted with care. */
 const isOverfull = Effect.fnUntraced(function* (folder: Door.Directory, limit: number) {
   let skills = 0
-  for (const entry of folder.entries.length > limit ? folder.entries : []) {
+  for (const entry of folder.entries) {
     const target = yield* Door.follow(folder, entry).pipe(Effect.flatMap(discover), Effect.option)
     if ((target._tag === "None" || target.value?.type === "File") && ++skills > limit) return true
   }
@@ -79,11 +77,11 @@ export const readSkills = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Step.Step<ReadonlyArray<Skill>>, SkillsDropped, Door.Services> {
   const entry = Door.entry(root, "skills")
   if (entry === undefined) return Step.of([])
-  const file = yield* Door.pathOf(root, entry.name)
+  const file = Door.pathOf(root, entry.name)
   const drop = (problem: Problem) => Verdict.dropSkills({ file, plugin }, [problem])
 
-  const folder = yield* Door.follow(root, entry).pipe(Effect.flatMap(Door.list), Effect.mapError(drop))
-  if (yield* isOverfull(folder, reading.limits.skills)) {
+  const folder = yield* Effect.mapError(Effect.flatMapEager(Door.follow(root, entry), Door.list), drop)
+  if (folder.entries.length > reading.limits.skills && (yield* isOverfull(folder, reading.limits.skills))) {
     return yield* drop(FileCode.tooMany("skills", reading.limits.skills))
   }
   return Step.collect(

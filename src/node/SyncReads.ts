@@ -58,6 +58,7 @@ export const layerSyncReads: Layer.Layer<FileSystem.FileSystem, never, FileSyste
     ...fs,
     stat: synchronously((path) => infoOf(Fs.statSync(path, { bigint: true })), fs.stat),
     lstat: synchronously((path) => infoOf(Fs.lstatSync(path, { bigint: true })), fs.lstat),
+    exists: synchronously((path) => Fs.statSync(path, { throwIfNoEntry: false }) !== undefined, fs.exists),
     readLink: synchronously((path) => Fs.readlinkSync(path), fs.readLink),
     readFile: synchronously((path) => Fs.readFileSync(path), fs.readFile),
     readDirectoryEntries: synchronously(

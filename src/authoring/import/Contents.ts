@@ -48,7 +48,7 @@ export const gather = Effect.fnUntraced(function* (
     if (directory.entries.length === 0 && parent !== "") tree.set(parent, { _tag: "Directory" })
     for (const entry of directory.entries) {
       const to = parent === "" ? entry.name : `${parent}/${entry.name}`
-      const file = yield* Door.pathOf(directory, entry.name)
+      const file = Door.pathOf(directory, entry.name)
       if (entry.name === ".git" || gone.has(file)) continue
       const name = Documents.relative(paths, root.path, file)
       const target = { ...(yield* Effect.mapError(Door.follow(directory, entry), refusal)), name }
