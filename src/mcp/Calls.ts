@@ -31,10 +31,10 @@ export const make = (pool: Pool, { permit }: Settings): Servers["Service"]["call
           unknown("server", server, [...supervisors.keys()])
         )
       }
-      let live = yield* supervisor.live
+      let lease = yield* supervisor.lease
       // Its announcement of a new tool may still be on the way.
-      if (live.tool(name) === undefined) yield* live.refresh
-      const tool = live.tool(name)
+      if (lease.tool(name) === undefined) yield* lease.refresh
+      const tool = lease.tool(name)
       if (tool === undefined) {
         const known = supervisor.status().tools.map((other) => other.name)
         return yield* callFailed({ server, name }, "UnknownTool", unknown("tool", name, known))
@@ -42,7 +42,7 @@ export const make = (pool: Pool, { permit }: Settings): Servers["Service"]["call
       if (permit !== undefined) {
         yield* Effect.mapError(permit(tool, input), (reason) => callFailed(tool, "Refused", reason))
         // A person may have been asked, and the server may have ended in the meantime.
-        live = yield* supervisor.live
+        lease = yield* supervisor.lease
       }
 
       const { onProgress } = options
@@ -52,15 +52,15 @@ export const make = (pool: Pool, { permit }: Settings): Servers["Service"]["call
           ? constVoid
           : (progress: Progress) => void Effect.runForkWith(context)(onProgress(progress))
       const started = performance.now()
-      const exit = yield* Effect.exit(live.connection.call(tool, input, report))
+      const exit = yield* Effect.exit(lease.connection.call(tool, input, report))
       supervisor.metrics.calls.updateUnsafe(performance.now() - started, context)
       if (Exit.isSuccess(exit)) {
-        live.answered()
+        lease.answered()
         return exit.value
       }
       supervisor.metrics.callFailures.updateUnsafe(1, context)
       return yield* Effect.catch(exit, (error): Effect.Effect<never, CallFailed | ServerFailed> =>
-        error instanceof CallFailed ? Effect.fail(error) : live.failed
+        error instanceof CallFailed ? Effect.fail(error) : lease.failed
       )
     },
     (call, server, tool) =>

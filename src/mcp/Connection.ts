@@ -1,7 +1,6 @@
 /** One life of a server: from its start to its loss. This module and those below it load the SDK. */
 import * as Sdk from "@modelcontextprotocol/client"
 import * as Deferred from "effect/Deferred"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
@@ -18,14 +17,14 @@ import type { Link, Lose } from "./Link.ts"
 import * as Listing from "./Listing.ts"
 import * as Remote from "./Remote.ts"
 import * as Request from "./Request.ts"
+import type { Status } from "./Servers.ts"
 import type { Settings } from "./Settings.ts"
 import * as Stdio from "./Stdio.ts"
 
 export type Services = Door.Services | ChildProcessSpawner
 
 export interface Connection {
-  readonly pid: number | undefined
-  readonly protocolVersion: string | undefined
+  readonly facts: Pick<Status, "pid" | "protocolVersion">
   /** The tools at the start. */
   readonly listing: Listing.Listing
   readonly list: Effect.Effect<Listing.Listing, Problem>
@@ -34,6 +33,7 @@ export interface Connection {
   readonly call: Request.Call
   /** Fails when the connection is lost. */
   readonly lost: Effect.Effect<never, Problem>
+  readonly isOver: () => boolean
 }
 
 const linkTo = Effect.fnUntraced(function* (
@@ -75,9 +75,7 @@ export const open = Effect.fnUntraced(function* (
   const lost = Deferred.await(loss)
   const stale = yield* Latch.make()
   const limit = settings.connectTimeout
-  const late = (awaited: string) => Code.timedOut(awaited, Duration.format(Duration.millis(limit)))
-  const inTime = <A, R>(step: Effect.Effect<A, Problem, R>, awaited: string) =>
-    Effect.timeoutOrElse(step, { duration: limit, orElse: () => Effect.fail(late(awaited)) })
+  const late = (awaited: string) => Code.timedOut(awaited, Request.span(limit))
 
   const connect = Effect.gen(function* () {
     const link = yield* linkTo(server, settings, evidence, lose)
@@ -95,13 +93,13 @@ export const open = Effect.fnUntraced(function* (
     )
     return { link, client, list, listing: yield* list }
   })
-  const { link, client, list, listing } = yield* inTime(connect, "connect").pipe(
-    Effect.catch((problem) =>
-      Effect.andThen(
-        Effect.sync(() => lose(problem)),
-        lost
-      )
-    ),
+  const { link, client, list, listing } = yield* connect.pipe(
+    Effect.timeoutOrElse({ duration: limit, orElse: () => Effect.fail(late("connect")) }),
+    // A loss that came first is the cause, and this problem its symptom.
+    Effect.catch((problem) => {
+      lose(problem)
+      return lost
+    }),
     Effect.raceFirst(lost)
   )
 
@@ -117,13 +115,15 @@ export const open = Effect.fnUntraced(function* (
       }
     )
   yield* Effect.addFinalizer(() => Effect.sync(() => lose(Code.stopped())))
+  const { pid } = link
+  const protocolVersion = client.getNegotiatedProtocolVersion()
   return {
-    pid: link.pid,
-    protocolVersion: client.getNegotiatedProtocolVersion(),
+    facts: { ...(pid !== undefined && { pid }), ...(protocolVersion !== undefined && { protocolVersion }) },
     listing,
     list,
     changed: Effect.andThen(stale.await, stale.close),
     call: Request.make({ client, link, evidence, loss, lose, probe, timeout: settings.callTimeout }),
-    lost
+    lost,
+    isOver: () => Deferred.isDoneUnsafe(loss) || link.hasEnded?.() === true
   }
 })

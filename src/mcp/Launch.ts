@@ -71,6 +71,8 @@ export const prepare = Effect.fnUntraced(function* (
   base: Environment
 ): Effect.fn.Return<Launch, Problem.Problem, Door.Services> {
   const { root, dataDir, passEnv } = server.origin
+  // The root was resolved on loading, and may have become a link since.
+  if (root !== undefined) yield* Effect.flatMap(Door.contain(root, root), (it) => usable(it, "Directory"))
   if (dataDir !== undefined) yield* create(dataDir)
   const cwd = yield* Effect.mapError(workingDirectory(server), (problem) => Problem.at(problem, ["cwd"]))
   const command = yield* Effect.mapError(executable(server), (problem) => Problem.at(problem, ["command"]))

@@ -13,13 +13,14 @@ export const splitter = (limit: number, onLine: (line: string) => void): ((chunk
     const end = chunk.lastIndexOf(newline) + 1
     if (end > 0) {
       const whole = chunk.subarray(0, end - 1)
-      const text = decoder.decode(size === 0 ? whole : Buffer.concat([...pending, whole]))
+      const lines = decoder.decode(size === 0 ? whole : Buffer.concat([...pending, whole])).split("\n")
+      if (whole.length > limit && lines.some((line) => Buffer.byteLength(line) > limit)) return false
       pending = []
       size = 0
-      for (const line of text.split("\n")) onLine(line)
+      for (const line of lines) onLine(line)
     }
     if (end < chunk.length) pending.push(chunk.subarray(end))
     size += chunk.length - end
-    return true
+    return size <= limit
   }
 }

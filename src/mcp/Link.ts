@@ -8,6 +8,8 @@ export interface Link {
   /** What an error of the SDK says about the link, if that is what it is about. */
   readonly diagnose: (error: unknown) => Problem | undefined
   readonly pid?: number
+  /** Whether its process has ended. The loss follows once its last words have been read. */
+  readonly hasEnded?: () => boolean
 }
 
 /** Ends the connection. Only the first problem counts. */

@@ -40,11 +40,12 @@ export const make = Effect.fnUntraced(function* (
     const supervisor = Supervisor.make(server, settings, publish)
     const predecessor = fibers.get(server.name)
     const vacated = predecessor === undefined ? Effect.void : Effect.uninterruptible(Fiber.await(predecessor))
-    const fiber = yield* Effect.andThen(vacated, supervisor.run).pipe(
-      Effect.onInterrupt(() => supervisor.retire),
-      Effect.setContext(services),
-      Effect.forkIn(scope, { startImmediately: true, uninterruptible: false })
-    )
+    const fiber = yield* supervisor
+      .run(vacated)
+      .pipe(
+        Effect.setContext(services),
+        Effect.forkIn(scope, { startImmediately: true, uninterruptible: false })
+      )
     fibers.set(server.name, fiber)
     fiber.addObserver(() => {
       if (fibers.get(server.name) === fiber) fibers.delete(server.name)

@@ -47,6 +47,13 @@ const Untouched: Sdk.StandardSchemaV1<unknown, Result> = {
 const isPassing = (status: number | undefined): boolean =>
   status !== undefined && (status >= 500 || [403, 408, 413, 422, 429].includes(status))
 
+/** Progress renews a call's time limit, up to this many times its length in all. */
+const renewals = 10
+
+export const span = (millis: number): string => Duration.format(Duration.millis(millis))
+
+const timedOut = (tool: Tool, detail: string) => Effect.fail(callFailed(tool, "Timeout", detail))
+
 export const make = (connection: {
   readonly client: Sdk.Client
   readonly link: Link
@@ -71,16 +78,25 @@ export const make = (connection: {
     if (!isTimeout(error))
       return Effect.fail(callFailed(tool, "Rejected", problem?.message ?? describe(error, evidence)))
     connection.probe()
-    const limit = Duration.format(Duration.millis(timeout))
-    return Effect.fail(callFailed(tool, "Timeout", `there was no answer and no progress for ${limit}`))
+    return timedOut(tool, `there was no answer and no progress for ${span(timeout)}`)
   }
 
-  return (tool, input, onprogress) =>
-    Effect.callback((resume, signal) => {
+  return (tool, input, onProgress) =>
+    Effect.callback((resume) => {
       if (Deferred.isDoneUnsafe(loss)) return resume(Deferred.await(loss))
+      const controller = new AbortController()
+      const { signal } = controller
+      const deadline = performance.now() + timeout * renewals
+      // The SDK's own `maxTotalTimeout` would not cancel the call on the server.
+      const onprogress = (progress: Progress): void => {
+        if (performance.now() < deadline) return onProgress(progress)
+        controller.abort("out of time")
+        resume(timedOut(tool, `there was progress, but no answer, for ${span(timeout * renewals)}`))
+      }
       send(tool, input, { signal, timeout, onprogress, resetTimeoutOnProgress: true }).then(
         (result) => resume(Effect.succeed(result)),
         (error: unknown) => resume(Effect.suspend(() => failure(tool, error)))
       )
+      return Effect.sync(() => controller.abort("interrupted"))
     })
 }

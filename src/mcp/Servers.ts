@@ -56,7 +56,7 @@ export interface Options {
   readonly connect?: "eager" | "lazy" | undefined
   /** For the start, the handshake and the first tool list together. 10 seconds by default. */
   readonly connectTimeout?: Duration.Input | undefined
-  /** How long a call may go without an answer or progress. 60 seconds by default. */
+  /** How long a call may go without an answer or progress: 60 seconds by default. In all it has ten times that. */
   readonly callTimeout?: Duration.Input | undefined
   /** The first pause before a restart, which doubles up to 30 seconds. 100 ms by default. */
   readonly backoff?: Duration.Input | undefined

@@ -39,10 +39,8 @@ const refusal = (command: string, error: PlatformError): Problem.Problem =>
   )
 
 const spawn = Effect.fnUntraced(function* (launch: Launch) {
-  const { command, args, ...options } =
-    process.platform === "win32"
-      ? (yield* Effect.promise(() => import("./Windows.ts"))).adapt(launch)
-      : launch
+  const windows = process.platform === "win32" && (yield* Effect.promise(() => import("./Windows.ts")))
+  const { command, args, ...options } = windows ? yield* windows.adapt(launch) : launch
   return yield* Effect.mapError(
     ChildProcess.make(command, args, { ...options, extendEnv: false, forceKillAfter: grace.signal }),
     (error) => refusal(launch.command, error)
@@ -74,6 +72,7 @@ export const open = Effect.fnUntraced(function* (
   const outbox = yield* Queue.dropping<Uint8Array, Cause.Done>(backlog)
   let current: Transport | undefined
   let overflowed = false
+  let hasEnded = false
 
   const split = Lines.splitter(messageBytes, (line) => {
     const message = parse(line)
@@ -101,6 +100,7 @@ export const open = Effect.fnUntraced(function* (
   const closed = (pipe: Fiber.Fiber<void>, name: string) =>
     Fiber.await(pipe).pipe(Effect.andThen(Effect.sleep(settling)), Effect.as(`closed its standard ${name}`))
   yield* Effect.raceAll([howItEnded(child), closed(stdout, "output"), closed(stdin, "input")]).pipe(
+    Effect.tap(() => Effect.sync(() => (hasEnded = true))),
     Effect.tap(() => Effect.timeoutOption(Fiber.awaitAll([stdout, stderr]), settling)),
     Effect.map((how) => lose(Code.exited(how))),
     Effect.forkScoped
@@ -131,5 +131,5 @@ export const open = Effect.fnUntraced(function* (
     }
     return self
   }
-  return { transport, diagnose: () => undefined, pid: child.pid }
+  return { transport, diagnose: () => undefined, pid: child.pid, hasEnded: () => hasEnded }
 })
