@@ -1,3 +1,5 @@
 export * as Catalog from "./Catalog.ts"
+export * as Gateway from "./Gateway.ts"
 export * as Skills from "./Skills.ts"
 export * as SkillTools from "./SkillTools.ts"
+export * as Tools from "./Tools.ts"

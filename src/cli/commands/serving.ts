@@ -45,4 +45,10 @@ const call = Command.make(
   lazy(() => import("../serving/call.ts"))
 ).pipe(Command.withDescription("Call one tool of one server"))
 
-export const commands = [tools, call] as const
+const serve = Command.make(
+  "serve",
+  { ...Workspace.flags, connectTimeout, callTimeout },
+  lazy(() => import("../serving/serve.ts"))
+).pipe(Command.withDescription("Offer every skill and tool as one MCP server on stdio"))
+
+export const commands = [tools, call, serve] as const

@@ -2,7 +2,7 @@
 import * as Duration from "effect/Duration"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
-import type { Host } from "../../host/Host.ts"
+import type { Host, State } from "../../host/Host.ts"
 import type { Services } from "../../mcp/Connection.ts"
 import * as Servers from "../../mcp/Servers.ts"
 import * as Workspace from "../hosting/Workspace.ts"
@@ -30,3 +30,11 @@ export const layer = (
     }),
     Workspace.layer(input, options)
   )
+
+/** Why there are no servers, where a switch is the reason. */
+export const whyNone = ({ features }: State): string | undefined => {
+  const off = (["plugins", "mcp"] as const).filter((name) => !features[name]).map((name) => `${name} = true`)
+  return off.length === 0
+    ? undefined
+    : `plugins' servers are off: write ${off.join(" and ")} under [features] in your settings, or name a plugin with --plugin`
+}

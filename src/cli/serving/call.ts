@@ -5,6 +5,7 @@ import type { ServerFailed } from "../../core/Fault.ts"
 import * as Json from "../../core/Json.ts"
 import * as Limits from "../../core/Limits.ts"
 import * as Text from "../../core/Text.ts"
+import { Host } from "../../host/Host.ts"
 import { type Arguments, type CallFailed, type Progress, type Result, Servers } from "../../mcp/Servers.ts"
 import * as Frames from "../Frames.ts"
 import * as Output from "../Output.ts"
@@ -64,11 +65,13 @@ const explainFault = Effect.fnUntraced(function* (input: Input, { ledger }: Serv
 })
 
 const explainCall = Effect.fnUntraced(function* (input: Input, { reason, message }: CallFailed) {
-  if (reason === "UnknownServer")
-    return yield* new Usage({
-      message,
-      hint: "`agent-plugins status` shows the servers, and why one is missing"
-    })
+  if (reason === "UnknownServer") {
+    // The server may be missing because it, its file or its plugin was dropped.
+    const state = yield* (yield* Host).current
+    const frames = yield* Frames.render(state.ledger, Output.styleOf("stderr"))
+    if (frames !== "") yield* Console.error(`${frames}\n`)
+    return yield* new Usage({ message, hint: Live.whyNone(state) })
+  }
   if (reason === "UnknownTool") return yield* new Usage({ message })
   if (input.format === "json") yield* Output.printJson({ error: { reason, message } })
   return yield* new Failed({ message, ...(reason === "Timeout" && { hint: "raise --call-timeout" }) })

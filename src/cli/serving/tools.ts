@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Secrets from "../../core/Secrets.ts"
 import * as Text from "../../core/Text.ts"
-import { Host, type State } from "../../host/Host.ts"
+import { Host } from "../../host/Host.ts"
 import { Servers, type Status, type Tool } from "../../mcp/Servers.ts"
 import * as Frames from "../Frames.ts"
 import * as Output from "../Output.ts"
@@ -36,11 +36,6 @@ const section = ({ name, state, tools }: Status, style: Output.Style): string =>
   return [`${style.good("✓")} ${title}  ${style.dim(Text.count(tools.length, "tool"))}`, ...rows].join("\n")
 }
 
-const whyNone = ({ features }: State): string =>
-  features.mcp
-    ? ""
-    : "Servers are off. Set `mcp = true` under [features] in your settings, or name a plugin with --plugin."
-
 export const run = (
   input: Live.Input & { readonly format: "text" | "json" }
 ): Effect.Effect<void, Usage | Failed, Live.Services> =>
@@ -59,7 +54,7 @@ export const run = (
       yield* Output.print(
         status.map((server) => section(server, style)).join("\n"),
         yield* Frames.render(ledger, style),
-        whyNone(yield* (yield* Host).current),
+        status.length === 0 ? (Live.whyNone(yield* (yield* Host).current) ?? "") : "",
         `${Text.count(tools.length, "tool")} from ${Text.count(status.length, "server")}: ${Frames.tally(ledger, style)}`
       )
     }

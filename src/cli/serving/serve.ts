@@ -1,0 +1,36 @@
+import * as Console from "effect/Console"
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import * as Gateway from "../../agent/Gateway.ts"
+import { Servers } from "../../mcp/Servers.ts"
+import * as Frames from "../Frames.ts"
+import * as Output from "../Output.ts"
+import type { Usage } from "../Stop.ts"
+import * as Live from "./Live.ts"
+import * as Waiting from "./Waiting.ts"
+
+/** `serve` has no report, so each diagnostic goes to standard error when it enters the ledger. */
+const reportNews = Effect.gen(function* () {
+  const servers = yield* Servers
+  let reported = new Set<string>()
+  yield* Stream.runForEach(
+    servers.changes,
+    Effect.fnUntraced(function* () {
+      const all = new Map((yield* servers.ledger).diagnostics.map((it) => [JSON.stringify(it), it]))
+      const diagnostics = [...all].filter(([key]) => !reported.has(key)).map(([, diagnostic]) => diagnostic)
+      reported = new Set(all.keys())
+      if (diagnostics.length === 0) return
+      const frames = yield* Frames.render({ diagnostics }, Output.styleOf("stderr"))
+      yield* Console.error(`${Waiting.wipe()}${frames}\n`)
+    })
+  )
+})
+
+export const run = (input: Live.Input): Effect.Effect<void, Usage, Live.Services> =>
+  Effect.gen(function* () {
+    if (process.stdin.isTTY)
+      yield* Console.error("This is an MCP server, waiting for a client. Ctrl-D ends it.")
+    yield* Effect.forkChild(reportNews)
+    yield* Effect.forkChild((yield* Servers).tools.pipe(Waiting.during(Waiting.starting)))
+    yield* Gateway.serve()
+  }).pipe(Effect.provide(Live.layer(input, { watch: true })))

@@ -1,0 +1,169 @@
+import { Client, type ClientOptions } from "@modelcontextprotocol/client"
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio"
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { describe, expect, it, onTestFinished } from "vitest"
+import { bin } from "../support/command.ts"
+import { mcp, skill, write } from "../support/files.ts"
+import {
+  eventually,
+  everything,
+  isRunning,
+  modern,
+  node,
+  type Plugin,
+  plugin,
+  quirky,
+  textOf
+} from "../support/servers.ts"
+
+const launch = ({ root, home }: Plugin) => ({
+  args: [bin, "serve", "--plugin", root, "--connect-timeout", "100"],
+  env: { PATH: process.env["PATH"] ?? "", HOME: home }
+})
+
+const connect = async (acme: Plugin, options: ClientOptions) => {
+  const seen = { changes: 0 }
+  const client = new Client({ name: "test", version: "1" }, options)
+  client.setNotificationHandler("notifications/tools/list_changed", () => void (seen.changes += 1))
+  onTestFinished(() => client.close())
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, ...launch(acme), stderr: "ignore" })
+  )
+  if (client.getProtocolEra() === "modern") await client.listen({ toolsListChanged: true })
+  const list = async () => (await client.listTools(undefined, { cacheMode: "bypass" })).tools
+  return {
+    client,
+    list,
+    call: (name: string, input: Record<string, unknown> = {}) => client.callTool({ name, arguments: input }),
+    /** Lists after each notification, as a client would, until the list holds this text. */
+    untilListed: async (text: string) => {
+      do {
+        await eventually(() => seen.changes > 0)
+        seen.changes = 0
+      } while (!JSON.stringify(await list()).includes(text))
+    }
+  }
+}
+
+describe.each<[string, ClientOptions]>([
+  ["2025", {}],
+  ["2026", { versionNegotiation: { mode: { pin: "2026-07-28" } } }]
+])("the SDK's client of %s", (_, options) => {
+  it("gets every tool in its first list, and results whole", async () => {
+    const acme = plugin(
+      { all: node(everything), dead: node("-e", ""), new: modern(), s: quirky("noisy") },
+      { "skills/deploy/SKILL.md": skill("deploy"), "skills/deploy/notes.md": "More." }
+    )
+    const { list, call } = await connect(acme, options)
+    const tools = await list()
+    expect(tools.map(({ name }) => name)).toEqual(
+      expect.arrayContaining(["read_skill_resource", "acme-all__echo", "acme-new__echo", "acme-s__echo"])
+    )
+    expect(tools[0]).toMatchObject({
+      name: "activate_skill",
+      description: expect.stringContaining("Handles deploy.")
+    })
+
+    expect(textOf(await call("activate_skill", { name: "deploy" }))).toContain("Steps.")
+    expect(textOf(await call("read_skill_resource", { name: "deploy", path: "notes.md" }))).toBe("More.")
+    expect(await call("activate_skill", { name: "other" })).toMatchObject({ isError: true })
+    expect(await call("activate_skill")).toMatchObject({ isError: true })
+    expect(textOf(await call("acme-new__echo", { value: "new" }))).toBe("new")
+    expect(await call("acme-all__get-structured-content", { location: "Chicago" })).toHaveProperty(
+      "structuredContent"
+    )
+    const value = { content: [{ type: "image", mimeType: "image/png", data: "AAEC" }], isError: true }
+    expect(await call("acme-s__result", { value })).toMatchObject(value)
+    expect(textOf(await call("acme-s__crash"))).toContain("out of cheese")
+    expect(textOf(await call("acme-s__echo", { value: "back" }))).toBe("back")
+    await expect(call("nothing")).rejects.toThrow('there is no tool "nothing"')
+  })
+
+  it("gets progress, and its cancellation reaches the server", async () => {
+    const acme = plugin({ a: quirky(), slow: quirky("silent") })
+    const { client } = await connect(acme, options)
+    const steps: Array<number> = []
+    const toolDefinition = { name: "acme-a__count", inputSchema: { type: "object" } } as const
+    await client.callTool(
+      { name: "acme-a__count", arguments: { to: 3 } },
+      { toolDefinition, onprogress: ({ progress }) => void steps.push(progress) }
+    )
+    expect(steps).toEqual([1, 2, 3])
+
+    const controller = new AbortController()
+    const hanging = client.callTool({ name: "acme-a__hang" }, { toolDefinition, signal: controller.signal })
+    await eventually(() => acme.events("called").includes("hang"))
+    controller.abort()
+    await expect(hanging).rejects.toThrow(/abort/i)
+    await eventually(() => acme.events("cancelled").length === 1)
+  })
+
+  it("is told of a server's new tool, a new server and a new skill", async () => {
+    const acme = plugin({ a: quirky() })
+    const { list, call, untilListed } = await connect(acme, options)
+    await list()
+    await call("acme-a__grow", { name: "fresh" })
+    await untilListed("acme-a__fresh")
+    write(acme.root, { "mcp.json": mcp({ a: quirky(), b: quirky() }) })
+    await untilListed("acme-b__echo")
+    write(acme.root, { "skills/deploy/SKILL.md": skill("deploy") })
+    await untilListed("Handles deploy.")
+    expect(textOf(await call("acme-a__fresh"))).toBe("I am fresh")
+  })
+})
+
+const start = (acme: Plugin) => {
+  const { args, env } = launch(acme)
+  const child = spawn(process.execPath, [...args, "--log-level", "debug"], { env })
+  onTestFinished(() => void child.kill("SIGKILL"))
+  const output = { stdout: "", stderr: "" }
+  child.stdout.on("data", (chunk) => (output.stdout += String(chunk)))
+  child.stderr.on("data", (chunk) => (output.stderr += String(chunk)))
+  return { child, output }
+}
+
+it("writes only protocol to stdout and faults to stderr, and survives a line that is not JSON", async () => {
+  const { child, output } = start(plugin({ dead: node("-e", "console.log('oops')"), s: quirky("noisy") }))
+  const params = {
+    protocolVersion: "2024-11-05",
+    capabilities: {},
+    clientInfo: { name: "old", version: "1" }
+  }
+  const requests = [
+    { id: 1, method: "initialize", params },
+    { id: 2, method: "tools/list" }
+  ]
+  child.stdin.write(
+    `hello\n${requests.map((it) => `${JSON.stringify({ jsonrpc: "2.0", ...it })}\r\n`).join("")}`
+  )
+  await eventually(
+    () => output.stdout.includes("acme-s__echo") && output.stderr.includes("error[server-exited]")
+  )
+  child.stdin.end()
+  await once(child, "close")
+  const messages = output.stdout
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+  expect(messages).toMatchObject([{ id: 1, result: { protocolVersion: "2024-11-05" } }, { id: 2 }])
+})
+
+it.for([
+  ["the end of its input", 0],
+  ["SIGHUP", 129],
+  ["SIGINT", 130],
+  ["SIGTERM", 143]
+] as const)("leaves no process behind after %s", async ([signal, status]) => {
+  const acme = plugin({
+    ready: quirky("stubborn", "parent"),
+    starting: quirky("stubborn", "parent", "silent")
+  })
+  const pids = () => [...acme.events("started"), ...acme.events("grandchild")]
+  const { child } = start(acme)
+  await eventually(() => pids().length === 4)
+  if (signal === "the end of its input") child.stdin.end()
+  else child.kill(signal)
+  expect(await once(child, "exit")).toEqual([status, null])
+  expect(pids().filter(isRunning)).toEqual([])
+})
