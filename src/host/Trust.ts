@@ -47,8 +47,9 @@ export const read = Effect.fnUntraced(function* (
     Effect.fromResult(Json.parse(found.text, Limits.defaults)),
     damaged
   )
+  // In a later format, every other problem follows from the version.
   const record = yield* Effect.mapError(Effect.fromResult(decode(value)), (all) =>
-    drop(file, all.slice(0, 1))
+    drop(file, [...all.filter(({ path }) => path?.[0] === "version"), ...all].slice(0, 1))
   )
   return record.workspaces
 })

@@ -23,9 +23,10 @@ export type Watcher = (
 export const fromFileSystem = (fs: FileSystem): Watcher =>
   Effect.fnUntraced(function* (directory, listener) {
     const ready = yield* Deferred.make<void, PlatformError.PlatformError>()
+    const onReady = () => void Deferred.doneUnsafe(ready, Effect.void)
     const fail = (error: PlatformError.PlatformError) =>
       Effect.map(Deferred.fail(ready, error), (wasStarting) => (wasStarting ? undefined : listener.lost()))
-    yield* fs.watch(directory, { onReady: () => void Deferred.doneUnsafe(ready, Effect.void) }).pipe(
+    const fiber = yield* fs.watch(directory, { onReady }).pipe(
       Stream.runForEach(({ _tag, path }) => Effect.sync(() => listener.changed(path, _tag !== "Update"))),
       // Node's `FileSystem` dies, rather than fails, when the system has run out of watches.
       Effect.catchDefect((cause) =>
@@ -34,8 +35,9 @@ export const fromFileSystem = (fs: FileSystem): Watcher =>
         )
       ),
       Effect.catch(fail),
-      Effect.ensuring(Deferred.succeed(ready, undefined)),
       Effect.forkScoped({ startImmediately: true })
     )
+    // In a Scope that has closed the fiber never starts, so a finalizer of its own would not run.
+    fiber.addObserver(onReady)
     yield* Deferred.await(ready)
   })

@@ -1,0 +1,156 @@
+import * as LanguageModel from "effect/ai/LanguageModel"
+import type * as Response from "effect/ai/Response"
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import * as Fs from "node:fs"
+import { expect, it } from "vitest"
+import { Skills, SkillTools } from "../../src/agent/index.ts"
+import { skill, type Tree, under, write } from "../support/files.ts"
+import { userPlugin, world } from "../support/host.ts"
+
+const acme = "home/.agents/plugins/acme"
+const deploy = `${acme}/skills/deploy`
+
+const setUp = (files: Tree = {}) =>
+  world({
+    ...userPlugin("acme", ["deploy", "review", "triage"]),
+    [`${acme}/skills/manual/SKILL.md`]: skill("manual", "disable-model-invocation: true\n"),
+    [`${acme}/shared.md`]: "Shared.",
+    "home/secret": "secret",
+    ...under(deploy, {
+      "references/guide.md": "Guide.",
+      "shared.md": { link: "../../shared.md" },
+      "leak.md": { link: "../../../../../secret" },
+      ...files
+    })
+  })
+
+it("activation gives the whole body as it is at that moment, the directory and the resources", async () => {
+  const { root, use } = setUp({
+    loop: { link: "." },
+    ".env": "",
+    "node_modules/x/index.js": "",
+    "<b>.md": ""
+  })
+  const body = `One\n---\n${"Two <b> & more\n".repeat(20_000)}End\n`
+  const edit = Effect.sync(() => write(root, { [`${deploy}/SKILL.md`]: skill("deploy", "", body) }))
+  const activation = await use(Effect.andThen(edit, Skills.activate("deploy")))
+  expect(activation).toMatchObject({
+    body,
+    resources: ["<b>.md", "shared.md", "references/guide.md"],
+    truncated: false
+  })
+  expect(activation.text).toContain(body)
+  expect(activation.text).toContain(`${root}/${deploy}\n<skill_resources>\n<file>&lt;b&gt;.md</file>`)
+})
+
+it("the list of resources is bounded, and says so", async () => {
+  const { use } = setUp(Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`data/${index}`, ""])))
+  const { resources, truncated, text } = await use(Skills.activate("deploy"))
+  expect([resources.length, truncated]).toEqual([100, true])
+  expect(text).toContain("more files are not listed")
+})
+
+it("an unknown name gets the nearest ones", async () => {
+  const { use } = setUp()
+  for (const [typed, first] of [
+    ["reveiw", "review"],
+    ["acme:triage", "triage"],
+    ["Deploy", "deploy"]
+  ] as const) {
+    expect(await use(Effect.flip(Skills.activate(typed)))).toMatchObject({
+      _tag: "SkillUnknown",
+      message: expect.stringContaining(`did you mean "${first}"`)
+    })
+  }
+})
+
+it("only a user can activate a skill that is hidden from the model", async () => {
+  const { use } = setUp()
+  expect((await use(Skills.activate("manual", { by: "user" }))).body).toBe("Steps.\n")
+  for (const attempt of [
+    Effect.asVoid(Skills.activate("manual")),
+    Skills.readResource("manual", "SKILL.md")
+  ]) {
+    expect(await use(Effect.flip(attempt))).toMatchObject({
+      _tag: "SkillUnknown",
+      nearest: expect.not.arrayContaining(["manual"])
+    })
+  }
+})
+
+it("a resource is read through links that stay in the plugin", async () => {
+  const { use } = setUp()
+  const texts = Effect.forEach(["./references/guide.md", "shared.md"], (path) =>
+    Skills.readResource("deploy", path)
+  )
+  expect(await use(texts)).toEqual(["Guide.", "Shared."])
+})
+
+it.for([
+  ["leak.md", "path-escapes-root"],
+  ["../../../../../secret", "path-escapes-root"],
+  ["ROOT/home/secret", "path-escapes-root"],
+  ["absent.md", "path-missing"],
+  ["references", "path-wrong-kind"],
+  ["image.png", "text-not-utf8"],
+  ["large.md", "limit-size"],
+  ["a\0b", "path-unreadable"]
+] as const)("the resource %j is refused", async ([path, code]) => {
+  const { root, use } = setUp({ "image.png": Uint8Array.of(0x89, 0xff), "large.md": "x".repeat(101) })
+  const refusal = Effect.flip(Skills.readResource("deploy", path.replace("ROOT", root)))
+  expect(await use(refusal, { limits: { resourceBytes: 100 } })).toMatchObject({
+    _tag: "AccessDenied",
+    ledger: { diagnostics: [{ code }] }
+  })
+})
+
+it("a skill that has become a link out of its plugin is not read", async () => {
+  const { root, use } = setUp()
+  const swap = Effect.sync(() => {
+    Fs.renameSync(`${root}/${deploy}`, `${root}/outside`)
+    write(root, { [deploy]: { link: `${root}/outside` } })
+  })
+  expect(await use(Effect.flip(Effect.andThen(swap, Skills.activate("deploy"))))).toMatchObject({
+    _tag: "AccessDenied"
+  })
+})
+
+it("a model uses both as tools, and a failure is a result for it", async () => {
+  const calls = [
+    ["activate_skill", { name: "deploy" }],
+    ["read_skill_resource", { name: "deploy", path: "references/guide.md" }],
+    ["activate_skill", { name: "deplyo" }],
+    ["read_skill_resource", { name: "deploy", path: "leak.md" }]
+  ] as const
+  const offered: Array<readonly [string, string | undefined]> = []
+  const model = LanguageModel.make({
+    generateText: ({ tools }) =>
+      Effect.sync(() => {
+        offered.push(...tools.map(({ name, description }) => [name, description] as const))
+        return calls.map(([name, params], id): Response.PartEncoded => ({
+          type: "tool-call",
+          id: `${id}`,
+          name,
+          params
+        }))
+      }),
+    streamText: () => Stream.empty
+  })
+  const { toolResults } = await setUp().use(
+    LanguageModel.generateText({
+      prompt: "Ship it",
+      toolkit: SkillTools.make({ catalog: "THE CATALOG" })
+    }).pipe(Effect.provideServiceEffect(LanguageModel.LanguageModel, model), Effect.provide(SkillTools.layer))
+  )
+  expect(offered).toEqual([
+    ["activate_skill", expect.stringMatching(/THE CATALOG$/)],
+    ["read_skill_resource", expect.any(String)]
+  ])
+  expect(toolResults.toSorted((a, b) => Number(a.id) - Number(b.id))).toMatchObject([
+    { isFailure: false, result: expect.stringContaining("Steps.") },
+    { isFailure: false, result: "Guide." },
+    { isFailure: true, result: expect.stringContaining('did you mean "deploy"') },
+    { isFailure: true, result: expect.stringContaining("outside") }
+  ])
+})

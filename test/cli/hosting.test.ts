@@ -1,0 +1,274 @@
+import { execFile, spawn } from "node:child_process"
+import { once } from "node:events"
+import * as Fs from "node:fs"
+import { createInterface } from "node:readline"
+import { promisify } from "node:util"
+import { describe, expect, it, onTestFinished } from "vitest"
+import { agentPlugins, bin } from "../support/command.ts"
+import { manifest, skill, type Tree, write } from "../support/files.ts"
+import { names, plugin, projectPlugin, stdio, switchesOn, userPlugin, world } from "../support/host.ts"
+
+const settings = "home/.config/agent-plugins/config.toml"
+const record = "home/.local/share/agent-plugins/trust.json"
+
+const setUp = (tree?: Tree, more?: Record<string, string>) => {
+  const { root, variables: env } = world(tree, undefined, more)
+  const options = { cwd: `${root}/ws`, env }
+  const command = (...args: Array<string>) => agentPlugins(args, options)
+  const json = (...args: Array<string>) => JSON.parse(command(...args, "--format", "json").stdout)
+  return { root, options, command, json }
+}
+
+describe("status", () => {
+  it("prints the state as one JSON document, with no secret in it", () => {
+    const { root, json } = setUp(
+      {
+        ...userPlugin("acme", ["deploy"], {
+          db: { ...stdio, args: ["${PLUGIN_ROOT}/db.js"], env: { DB_PASSWORD: "hunter2" } }
+        }),
+        [settings]: `${switchesOn}[plugins.acme.servers.db]\npass_env = ["GRANTED"]`
+      },
+      { GRANTED: "sesame" }
+    )
+    const report = json("status")
+    const home = `${root}/home/.agents/plugins/acme`
+    const owner = { source: "user-plugin", plugin: "acme" }
+    expect(report).toMatchObject({
+      features: { plugins: true, mcp: true },
+      plugins: [
+        {
+          name: "acme",
+          root: home,
+          scope: "user",
+          dataDir: `${root}/home/.local/share/agent-plugins/plugins/acme`
+        }
+      ],
+      skills: [
+        { name: "deploy", description: "Handles deploy.", path: `${home}/skills/deploy/SKILL.md`, ...owner }
+      ],
+      counts: { "resources.plugins.loaded": 1, "resources.plugins.rejected": 0 },
+      diagnostics: []
+    })
+    expect(report.servers).toEqual([
+      { name: "acme-db", ...owner, ...stdio, args: [`${home}/db.js`], env: { DB_PASSWORD: "***" }, cwd: home }
+    ])
+    expect(JSON.stringify(report)).not.toMatch(/hunter2|sesame/)
+  })
+
+  const acme = userPlugin("acme", ["deploy"])
+  const at = "home/.agents/plugins/acme"
+  it.for<[string, Tree, string]>([
+    [
+      "plugins are off",
+      { ...acme, [settings]: "" },
+      `write \`plugins = true\` under \`[features]\` in ROOT/${settings}`
+    ],
+    [
+      "its plugin is off",
+      { ...acme, [settings]: `${switchesOn}[plugins.acme]\nenabled = false` },
+      '"acme" (skills: deploy) is switched off'
+    ],
+    [
+      "the workspace is untrusted",
+      projectPlugin("acme", ["deploy"]),
+      "agent-plugins trust --workspace ROOT/ws"
+    ],
+    [
+      "its plugin is rejected",
+      { ...acme, [`${at}/plugin.json`]: manifest({ version: 1 }) },
+      'plugin "acme" is rejected'
+    ],
+    [
+      "its plugin has no manifest",
+      { [`${at}/skills/deploy/SKILL.md`]: skill("deploy") },
+      `ROOT/${at}  has no plugin.json`
+    ],
+    ["it is skipped", { ...acme, [`${at}/skills/deploy/SKILL.md`]: "" }, 'skill "deploy" is skipped'],
+    [
+      "it is shadowed",
+      { ...acme, "home/.agents/skills/deploy/SKILL.md": skill("deploy") },
+      "by the user skill at ROOT/home/.agents/skills/deploy"
+    ],
+    [
+      "its plugin is shadowed",
+      { ...acme, ...plugin("home/.agents/plugins/a", "acme") },
+      "(skills: deploy) is shadowed by the user plugin of that name at ROOT/home/.agents/plugins/a"
+    ],
+    [
+      "the model may not see it",
+      { "home/.agents/skills/a/SKILL.md": skill("a", "disable-model-invocation: true\n") },
+      "hidden from the model"
+    ]
+  ])("says why a skill is missing when %s", ([, tree, answer]) => {
+    const { root, command } = setUp(tree)
+    expect(command("status")).toEqual({
+      status: 0,
+      stdout: expect.stringContaining(answer.replace("ROOT", root)),
+      stderr: ""
+    })
+  })
+
+  it("takes a profile, a workspace, plugins and strictness", () => {
+    const { root, json } = setUp({
+      "home/.config/acolyte/config.toml": switchesOn,
+      ...plugin("other/.agents/plugins/p", "p"),
+      ...plugin("ws/a", "a"),
+      ...plugin("ws/b", "b"),
+      "ws/b/skills/x/SKILL.md": skill("x", "unknown: 1\n")
+    })
+    expect(json("status", "--profile", "acolyte", "--workspace", "../other").plugins).toMatchObject([
+      { dataDir: `${root}/other/.acolyte/plugin-data/p` }
+    ])
+    const { plugins, skills } = json("status", "--plugin", "b", "--plugin", "a", "--strict")
+    expect([names(plugins), skills]).toEqual([["b", "a"], []])
+  })
+
+  it("prints a plugin's text as text", () => {
+    const { command } = setUp({
+      ...userPlugin("acme", [], {
+        "\x1b[2J": { ...stdio, args: ["\x1b[2J", "--token", "abcd1234abcd1234"] }
+      }),
+      "home/.agents/plugins/\x1b[2J/file": ""
+    })
+    const { stdout } = command("status")
+    expect(stdout).toContain("acme-\\u001b[2J")
+    expect(stdout).not.toMatch(/\p{Cc}\[2J|abcd1234/u)
+  })
+
+  it("with --watch prints a line for each state, and ends when its reader has gone", async () => {
+    const { root, options } = setUp()
+    const child = spawn(process.execPath, [bin, "status", "--watch", "--format", "json"], options)
+    onTestFinished(() => void child.kill())
+    const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
+    const next = async () => names(JSON.parse((await lines.next()).value).plugins)
+    expect(await next()).toEqual([])
+    const install = (name: string) =>
+      write(root, { ...plugin(name, name), [`home/.agents/plugins/${name}`]: { link: `${root}/${name}` } })
+    install("one")
+    expect(await next()).toEqual(["one"])
+    await once(child.stdout.destroy(), "close")
+    install("two")
+    expect(await once(child, "exit")).toEqual([0, null])
+  })
+})
+
+it.for([
+  [["status", "--format", "json"], { [settings]: "[features]\nmcp = 1" }, "config.toml:2"],
+  [["status", "--workspace", "absent"], {}, "--workspace"],
+  [["skills", "--plugin", "."], {}, "has no plugin.json"],
+  [["skills", "a", "--catalog"], {}, "takes no name"],
+  [["skills", "--budget", "9"], {}, "needs --catalog"],
+  [["trust", "--workspace", "absent"], {}, "--workspace"],
+  [["trust", "--profile", "acolyte"], {}, "no trust step"]
+] as const)("%j exits with 2", ([args, tree, words]) => {
+  expect(setUp(tree).command(...args)).toEqual({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining(words)
+  })
+})
+
+describe("skills", () => {
+  const tree = {
+    ...userPlugin("acme", ["deploy"]),
+    "home/.agents/skills/manual/SKILL.md": skill(
+      "manual",
+      "disable-model-invocation: true\n",
+      "One\n\tTwo\x1b[2J\n"
+    ),
+    "home/.agents/skills/broken/SKILL.md": ""
+  }
+
+  it("lists the roster", () => {
+    const { command, json } = setUp(tree)
+    expect(command("skills")).toMatchObject({
+      stdout: expect.stringMatching(/^deploy +user-plugin acme +Handles deploy\.\nmanual +user /),
+      stderr: expect.stringContaining("agent-plugins status")
+    })
+    expect(json("skills")).toMatchObject({
+      skills: [{ name: "deploy" }, { name: "manual" }],
+      diagnostics: [{ subject: "broken" }, { subject: "manual" }]
+    })
+  })
+
+  it("activates any skill for its user", () => {
+    const { command, json } = setUp(tree)
+    expect(command("skills", "manual").stdout).toContain("One\n\tTwo\\u001b[2J\n")
+    expect(json("skills", "manual")).toMatchObject({
+      name: "manual",
+      body: "One\n\tTwo\x1b[2J\n",
+      resources: []
+    })
+  })
+
+  it("exits with 1 for a skill that is not there, and gives the reason or the nearest", () => {
+    const { command, json } = setUp(tree)
+    expect(command("skills", "deplo")).toEqual({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringContaining('did you mean "deploy"')
+    })
+    expect(command("skills", "broken")).toEqual({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringContaining("is skipped")
+    })
+    expect(json("skills", "broken").diagnostics).toMatchObject([{ outcome: "skill-skipped" }])
+  })
+
+  it("prints the catalog, or nothing where there is none", () => {
+    const { command } = setUp(tree)
+    expect(command("skills", "--catalog").stdout).toBe(
+      '<available_skills>\n<skill name="deploy">Handles deploy.</skill>\n</available_skills>\n'
+    )
+    expect(command("skills", "--catalog", "--budget", "0")).toEqual({
+      status: 0,
+      stdout: "",
+      stderr: "left out: deploy\n"
+    })
+    expect(setUp().command("skills", "--catalog")).toEqual({ status: 0, stdout: "", stderr: "" })
+  })
+})
+
+describe("trust", () => {
+  it("records and withdraws, also for a workspace that is gone", () => {
+    const { root, command, json } = setUp(projectPlugin("acme"))
+    expect(command("trust")).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining(`${root}/ws is now trusted`)
+    })
+    expect(names(json("status").plugins)).toEqual(["acme"])
+    expect(json("trust", "--revoke")).toEqual({
+      workspace: `${root}/ws`,
+      trusted: false,
+      changed: true,
+      diagnostics: []
+    })
+    expect(json("status").plugins).toEqual([])
+    write(root, { [record]: JSON.stringify({ version: 1, workspaces: [`${root}/gone`] }) })
+    expect(json("trust", "--revoke", "--workspace", "../gone")).toMatchObject({ changed: true })
+  })
+
+  it("loses nothing when several commands write at once", async () => {
+    const { root, options } = setUp(
+      Object.fromEntries(["a", "b", "c", "d"].map((name) => [`${name}/file`, ""]))
+    )
+    const workspaces = ["a", "b", "c", "d"].map((name) => `${root}/${name}`)
+    await Promise.all(
+      workspaces.map((path) =>
+        promisify(execFile)(process.execPath, [bin, "trust", "--workspace", path], options)
+      )
+    )
+    expect(JSON.parse(Fs.readFileSync(`${root}/${record}`, "utf8")).workspaces).toEqual(workspaces)
+  })
+
+  it("exits with 1 at a damaged record, and leaves it", () => {
+    const { root, command } = setUp({ [record]: "{" })
+    expect(command("trust")).toEqual({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringContaining("trust-record-damaged")
+    })
+    expect(Fs.readFileSync(`${root}/${record}`, "utf8")).toBe("{")
+  })
+})
