@@ -45,7 +45,7 @@ describe.for([
   const start = async (
     tree: Tree,
     options: Host.Options = { trust: true },
-    isRefused = (_: string) => false
+    isRefused: (directory: string) => boolean = () => false
   ) => {
     const made = world(tree)
     const watched = observeWatches(isRefused)
