@@ -4,6 +4,11 @@ import * as Text from "../../core/Text.ts"
 
 const listed = (names: ReadonlyArray<string>): string => Text.list(names.map(Text.quote), "and")
 
+const withSource = ([name, from]: readonly [name: string, from?: unknown]): string =>
+  typeof from === "string" && from.toLowerCase() !== name.toLowerCase()
+    ? `${Text.quote(name)} (from ${Text.quote(from)})`
+    : Text.quote(name)
+
 export const component = define(
   {
     code: "import-component-not-portable",
@@ -35,8 +40,8 @@ export const variable = define(
     explanation:
       "The vendor filled this in from the user's environment or settings, or it is a credential. A portable plugin can neither ask for such a value nor hold it: users grant secrets in their own client. In this one, that is `pass_env` for a local server and `bearer` for a remote one."
   },
-  (kind: "variable" | "header", names: ReadonlyArray<string>) => ({
-    message: `the ${names.length === 1 ? `${kind} ${listed(names)} is` : `${kind}s ${listed(names)} are`} left out, as a plugin can't hold or ask for a user's own values`,
+  (kind: "variable" | "header", lost: ReadonlyArray<readonly [name: string, from?: unknown]>) => ({
+    message: `the ${kind}${lost.length === 1 ? "" : "s"} ${Text.list(lost.map(withSource), "and")} ${lost.length === 1 ? "is" : "are"} left out, as a plugin can't hold or ask for a user's own values`,
     hint:
       kind === "variable"
         ? 'tell users what to set and pass on in their client\'s settings (in this one, with "pass_env")'

@@ -4,7 +4,6 @@ import * as Result from "effect/Result"
 import type { Entry } from "../../core/McpConfig.ts"
 import { likelyTransport } from "../../core/McpFile.ts"
 import * as Problem from "../../core/Problem.ts"
-import * as Secrets from "../../core/Secrets.ts"
 import * as Text from "../../core/Text.ts"
 import * as Versions from "../../core/Versions.ts"
 import * as Code from "../codes/Import.ts"
@@ -12,6 +11,7 @@ import * as Fields from "../Fields.ts"
 import * as JsonTree from "../JsonTree.ts"
 import * as Placeholders from "../Placeholders.ts"
 import * as Transports from "../Transports.ts"
+import { type Lost, portable, sift, variablesIn } from "./Values.ts"
 
 /** Paths in the problems start at the entry. */
 export interface Converted {
@@ -24,44 +24,18 @@ const urlFields = ["httpUrl", "url", "serverUrl"]
 const headerFields = ["headers", "http_headers"]
 const understood = ["type", "enabled", "disabled", "env_vars", "env_http_headers", "bearer_token_env_var"]
 
-/** Numbers and booleans reach a process as text anyway. */
-const portable = (value: unknown): unknown =>
-  typeof value === "string"
-    ? Placeholders.withDefaults(Placeholders.translate(value))
-    : typeof value === "number" || typeof value === "boolean"
-      ? String(value)
-      : value
-
-const variablesIn = (value: unknown): ReadonlyArray<Placeholders.Placeholder> =>
-  typeof value === "string" ? Placeholders.find(value) : []
-
-const needsUser = (value: unknown): boolean => variablesIn(value).some(({ isPortable }) => !isPortable)
-
-/** Splits `env` or `headers` into what a plugin may hold and the names of what only a user can give. */
-const sift = (written: unknown, isUsers: (value: unknown) => boolean) => {
-  if (!Predicate.isObject(written)) return { kept: written, lost: [] }
-  const members = Object.entries(written).map(([name, value]) => [name, portable(value)] as const)
-  const isLost = ([name, value]: readonly [string, unknown]) =>
-    isUsers(value) || (typeof value === "string" && Secrets.holds(name, value))
-  // Every client sets these two itself, and refuses an entry that does.
-  const kept = members.filter(([name, value]) => !isLost([name, value]) && value !== `\${${name}}`)
-  return {
-    kept: kept.length === 0 ? undefined : Object.fromEntries(kept),
-    lost: members.filter(isLost).map(([name]) => name)
-  }
-}
-
 /** Vendors take `bin/run` for a path too. */
 const anchored = (path: string): string =>
-  path === "." ? "./" : /^(?:\.\/|[/~$]|[A-Za-z]:)/.test(path) ? path : `./${path}`
+  path === "." ? "./" : /^(?:\.\/|\.\.(?:\/|$)|[/~$]|[A-Za-z]:)/.test(path) ? path : `./${path}`
 
 const local = (written: JsonTree.Fields, fill: (value: unknown) => unknown) => {
   const [command, cwd] = [written["command"], written["cwd"]].map(fill)
   const args: unknown = Array.isArray(written["args"]) ? written["args"].map(fill) : written["args"]
   const list: ReadonlyArray<unknown> = Array.isArray(args) ? args : []
-  const env = sift(written["env"], needsUser)
+  const env = sift("env", written["env"])
   const passed = [written["env_vars"] ?? []].flat().map((item) => JsonTree.fieldsOf(item)["name"] ?? item)
-  const lost = [...env.lost, ...passed.filter(Predicate.isString)]
+  const lost = [...env.lost, ...passed.filter(Predicate.isString).map((name): Lost => [name])]
+  const isCwdOpen = variablesIn(cwd).some(({ isPortable }) => !isPortable)
   const isOpen = (found: Placeholders.Placeholder) =>
     !found.isPortable && !Placeholders.isLeftToProgram(found, command, JsonTree.fieldsOf(env.kept))
   return {
@@ -73,13 +47,13 @@ const local = (written: JsonTree.Fields, fill: (value: unknown) => unknown) => {
           : command,
       args,
       env: env.kept,
-      cwd: needsUser(cwd) ? undefined : typeof cwd === "string" ? anchored(cwd) : cwd
+      cwd: isCwdOpen ? undefined : typeof cwd === "string" ? anchored(cwd) : cwd
     },
     open: [command, ...list].flatMap(variablesIn).find(isOpen),
     losses: [
       lost.length > 0 &&
         Problem.atKey(Code.variable("variable", lost), [env.lost.length > 0 ? "env" : "env_vars"]),
-      needsUser(cwd) && Problem.at(Code.workingDirectory("cwd"), ["cwd"]),
+      isCwdOpen && Problem.at(Code.workingDirectory("cwd"), ["cwd"]),
       cwd === undefined &&
         list.includes(".") &&
         Problem.at(Code.workingDirectory("args"), ["args", list.indexOf(".")])
@@ -91,11 +65,12 @@ const remote = (written: JsonTree.Fields, fill: (value: unknown) => unknown) => 
   const urlField = urlFields.find((field) => field in written) ?? "url"
   const headerField = headerFields.find((field) => field in written) ?? "headers"
   const url = fill(written[urlField])
-  const headers = sift(written[headerField], (value) => variablesIn(value).length > 0)
-  const lost = [
+  const headers = sift("headers", written[headerField])
+  const bearer = written["bearer_token_env_var"]
+  const lost: ReadonlyArray<Lost> = [
     ...headers.lost,
-    ...Object.keys(JsonTree.fieldsOf(written["env_http_headers"])),
-    ...("bearer_token_env_var" in written ? ["Authorization"] : [])
+    ...Object.entries(JsonTree.fieldsOf(written["env_http_headers"])),
+    ...(bearer === undefined ? [] : [["Authorization", bearer] as const])
   ]
   return {
     used: [urlField, headerField],
