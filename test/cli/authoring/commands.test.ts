@@ -1,0 +1,173 @@
+import * as Fs from "node:fs"
+import * as Path from "node:path"
+import { describe, expect, it } from "vitest"
+import { pluginOf, snapshot } from "../../support/authoring.ts"
+import { agentPlugins } from "../../support/command.ts"
+import { manifest, mcp, scratch, skill, under } from "../../support/files.ts"
+
+const url = "https://example.com/mcp"
+const broken = { "mcp.json": `${mcp({ s: { type: "http", url } })}\n` }
+
+describe("validate", () => {
+  it("advises where inspect does not, and --ignore silences a warning but no error", () => {
+    const cwd = pluginOf({ "plugin.json": manifest({ version: "1" }), "skills/a/SKILL.md": skill("a") })
+    const code = "manifest-version-not-semver"
+    const validate = (...flags: Array<string>) =>
+      agentPlugins(["validate", ".", "--deny-warnings", ...flags], { cwd })
+    expect(agentPlugins(["inspect", "."], { cwd }).stdout).not.toContain(code)
+    expect(validate()).toMatchObject({ status: 1, stdout: expect.stringContaining(code) })
+    expect(validate("--ignore", code)).toMatchObject({ status: 0, stdout: expect.not.stringContaining(code) })
+    expect(validate("--ignore", `${code}s`)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(`"${code}"?`)
+    })
+    expect(agentPlugins(["validate", pluginOf(broken), "--ignore", "server-type-unknown"]).status).toBe(1)
+  })
+
+  it("--fix --dry-run prints the diff, and --fix reports on the mended plugin", () => {
+    const cwd = pluginOf(broken)
+    const before = snapshot(cwd)
+    const dry = agentPlugins(["validate", ".", "--fix", "--dry-run"], { cwd })
+    expect(dry.status).toBe(1)
+    expect(dry.stdout).toMatch(
+      /^--- a\/mcp.json\n\+\+\+ b\/mcp.json\n[^]*^- +"type": "http",\n\+ +"type": "streamable-http",$/m
+    )
+    expect(agentPlugins(["validate", ".", "--dry-run"], { cwd }).status).toBe(2)
+    expect(snapshot(cwd)).toEqual(before)
+
+    const { status, stdout } = agentPlugins(["validate", ".", "--fix", "--format", "json"], { cwd })
+    expect(status).toBe(0)
+    expect(JSON.parse(stdout)).toMatchObject({
+      diagnostics: [],
+      fixes: [{ applied: true, mends: [{ code: "server-type-unknown" }] }]
+    })
+  })
+
+  it.each(["text", "json", "sarif", "github"])("repeats no credential as %s", (format) => {
+    const secret = "q7Zk2Lw9Xb4Nc8Rt5Vy1"
+    const servers = {
+      a: { type: "stdio", command: "node", cwd: ".", env: { API_KEY: secret, DB: `pg://u:${secret}@h` } },
+      b: { type: "sse", url, headers: { Authorization: `Bearer ${secret}` } },
+      c: { type: "stdio", command: `run --token ${secret}`, args: ["--password", secret] }
+    }
+    const oneLine = JSON.stringify(JSON.parse(mcp(servers)))
+    const cwd = scratch({
+      ...under("a", { "plugin.json": manifest(), "mcp.json": mcp(servers) }),
+      ...under("b", { "plugin.json": manifest(), "mcp.json": oneLine }),
+      ...under("c", { "plugin.json": manifest(), "mcp.json": oneLine.replace(`${secret}"`, `${secret}" "`) })
+    })
+    const { stdout, stderr } = agentPlugins(["validate", ".", "--fix", "--dry-run", "--format", format], {
+      cwd
+    })
+    expect(stdout).toContain("server-credential")
+    expect(stdout + stderr).not.toMatch(/q7Zk2|t5Vy1/)
+  })
+
+  it("writes SARIF, with paths from the current directory", () => {
+    const cwd = scratch(
+      under("my plugins/a", { "plugin.json": manifest(), ...broken, "skills/SKILL.md": "" })
+    )
+    const { status, stdout } = agentPlugins(["validate", `${cwd}/my plugins`, "--format", "sarif"], { cwd })
+    const at = (uri: string, region?: object) => [
+      { physicalLocation: { artifactLocation: { uri }, ...(region && { region }) } }
+    ]
+    expect(status).toBe(1)
+    const {
+      version,
+      runs: [{ tool, results }]
+    } = JSON.parse(stdout)
+    expect(version).toBe("2.1.0")
+    expect(results).toMatchObject([
+      {
+        ruleId: "server-type-unknown",
+        level: "error",
+        locations: at("my%20plugins/a/mcp.json", { startLine: 5, startColumn: 15 })
+      },
+      { ruleId: "skill-misplaced", level: "warning", locations: at("my%20plugins/a/skills/SKILL.md") }
+    ])
+    for (const { ruleId, ruleIndex } of results) expect(tool.driver.rules[ruleIndex].id).toBe(ruleId)
+  })
+
+  it("writes one GitHub command for each diagnostic, whatever a plugin's text holds", () => {
+    const cwd = scratch(
+      under("a,b", {
+        "plugin.json": manifest(),
+        "mcp.json": mcp({ "5%\n::error::x": { type: "http", url } })
+      })
+    )
+    const [first, ...rest] = agentPlugins(["validate", ".", "--format", "github"], { cwd }).stdout.split("\n")
+    expect(first).toMatch(
+      /^::error file=a%2Cb\/mcp.json,line=5,col=15,endColumn=21,title=server-type-unknown::server "5%25.*%0Ahelp: /
+    )
+    expect(first?.split("::")).toHaveLength(3)
+    expect(rest.join()).not.toContain("::")
+  })
+})
+
+it.each(["validate", "inspect"])(
+  "%s points to import, for a vendor's plugin or a folder with one",
+  (command) => {
+    const cwd = scratch({
+      "claude/.claude-plugin/plugin.json": '{"name":"a"}',
+      "gemini/gemini-extension.json": '{"name":"a"}',
+      "root/plugin.json": '{"name":"a","skills":"./skills"}'
+    })
+    for (const directory of ["claude", "gemini", "root", "."]) {
+      const { stdout, stderr } = agentPlugins([command, directory], { cwd })
+      expect(stdout + stderr, directory).toContain("agent-plugins import")
+    }
+  }
+)
+
+it("init writes a plugin that passes validate, and whose tool answers call", () => {
+  const cwd = scratch()
+  const env = { HOME: scratch(), PATH: Path.dirname(process.execPath) }
+  const run = (...args: Array<string>) => agentPlugins(args, { cwd, env })
+  const call = ["call", "--plugin", "acme", "acme-tools", "greet"]
+  expect(run("init", "acme", "--mcp")).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(call.join(" "))
+  })
+  expect(JSON.parse(run("init", "plain", "--format", "json").stdout)).toEqual({
+    name: "plain",
+    root: `${cwd}/plain`,
+    files: ["plugin.json", "skills/plain/SKILL.md"]
+  })
+  expect(run("validate", ".", "--strict", "--deny-warnings")).toMatchObject({
+    status: 0,
+    stdout: "2 plugins loaded (2 skills, 1 server): no problems\n"
+  })
+  expect(run(...call, '{"name":"Ada"}')).toMatchObject({ status: 0, stdout: "Hello, Ada!\n" })
+  expect(run("init", "acme")).toMatchObject({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining("already there")
+  })
+})
+
+it("import writes a plugin whose server runs, and a report without its secrets", () => {
+  const cwd = scratch()
+  const run = (...args: Array<string>) => agentPlugins(args, { cwd, env: { HOME: `${cwd}/home` } })
+  run("init", "old", "--mcp")
+  Fs.rmSync(`${cwd}/old/plugin.json`)
+  Fs.rmSync(`${cwd}/old/mcp.json`)
+  const s = { command: "node", args: ["${extensionPath}/server.mjs"], env: { DB_PASSWORD: "hunter2" } }
+  Fs.writeFileSync(
+    `${cwd}/old/gemini-extension.json`,
+    JSON.stringify({ name: "acme", mcpServers: { s } }, undefined, 1)
+  )
+
+  const text = run("import", "old", "--out", "new")
+  const json = run("import", "old", "--out", "again", "--format", "json")
+  expect(text).toMatchObject({ status: 0, stdout: expect.stringContaining("DB_PASSWORD") })
+  expect(JSON.parse(json.stdout)).toMatchObject({
+    plugins: [{ root: `${cwd}/again` }],
+    diagnostics: [{ code: "import-variable-left-out" }]
+  })
+  expect(text.stdout + json.stdout).not.toContain("hunter2")
+  expect(run("call", "--plugin", "new", "acme-s", "greet").stdout).toBe("Hello, world!\n")
+  expect(run("import", "old", "--out", "new")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("not empty")
+  })
+})
