@@ -1,0 +1,37 @@
+/** Plugins that are built from intent, so that what a client has to make of them is known by construction. */
+import * as Arbitrary from "effect/Arbitrary"
+import type { Case } from "./Case.ts"
+import { assemble } from "./generators/assemble.ts"
+import { type Gen, oneOf, pick, weighted } from "./generators/choose.ts"
+import * as Manifest from "./generators/manifest.ts"
+import type { Part } from "./generators/Part.ts"
+import * as Servers from "./generators/servers.ts"
+import * as Skills from "./generators/skills.ts"
+
+const valid = weighted(
+  [3, Manifest.valid],
+  [3, Skills.valid],
+  [4, Servers.valid],
+  [1, Servers.restyled],
+  [2, oneOf(Skills.decoy, Servers.decoy, pick<Part>({ _tag: "Alias", requirement: "root-resolved" }))]
+)
+
+// A fault that costs a whole file hides the others in it, so those are the rarest.
+const any = weighted(
+  [30, valid],
+  [32, Servers.faulty],
+  [14, Skills.faulty],
+  [4, Manifest.tolerated],
+  [4, Manifest.fatal],
+  [4, Servers.spoilt],
+  [1, Skills.displaced],
+  [1, oneOf(Skills.open, Servers.open)]
+)
+
+const from = (part: Gen<Part>) => Arbitrary.map(Arbitrary.array(part, { maxLength: 24 }), assemble)
+
+/** A plugin with no fault. */
+export const validPlugin: Arbitrary.Arbitrary<Case> = from(valid)
+
+/** A plugin with any number of faults. It shrinks by dropping parts, then by making the rest plainer. */
+export const plugin: Arbitrary.Arbitrary<Case> = from(any)

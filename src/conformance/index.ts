@@ -1,0 +1,6 @@
+export * as Adapter from "./Adapter.ts"
+export * as Baseline from "./Baseline.ts"
+export * as Cases from "./Cases.ts"
+export * as Generators from "./Generators.ts"
+export * as Requirements from "./Requirements.ts"
+export * as Runner from "./Runner.ts"

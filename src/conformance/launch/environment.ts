@@ -1,0 +1,168 @@
+/** The variables that a stdio server is given, and their expansion (§9). */
+import * as Effect from "effect/Effect"
+import type { JsonObject } from "../Documents.ts"
+import { type Check, is, type Observation, type Plugin } from "./Check.ts"
+import type { Entry } from "./probe.ts"
+import { starts, stdio } from "./processes.ts"
+
+const needs = ["stdio"] as const
+
+/** Launches a plugin with one server, and looks at what that server was given. */
+const single =
+  (
+    entry: JsonObject,
+    observe: (given: Entry, root: string) => ReadonlyArray<Observation>,
+    more?: Partial<Plugin>
+  ): Check["run"] =>
+  ({ launch }) =>
+    Effect.map(launch({ servers: { a: stdio("server", entry) }, probes: ["server"], ...more }), (seen) => {
+      const given = seen.started("server")
+      return given === undefined ? [starts(seen, "server")] : observe(given, seen.root)
+    })
+
+/** Puts a text in `args` and in `env`, and expects it back as `expected` says. */
+const passing = (text: string, expected: (root: string, data: string) => string, more?: Partial<Plugin>) =>
+  single(
+    { args: [text], env: { PROBE_VALUE: text } },
+    ({ args, env }, root) => {
+      const value = expected(env["PLUGIN_ROOT"] ?? root, env["PLUGIN_DATA"] ?? "")
+      return [is("the argument", args[0], value), is("the env value", env["PROBE_VALUE"], value)]
+    },
+    more
+  )
+
+const lookalikes =
+  "~ ${HOME} $HOME $PLUGIN_ROOT %PLUGIN_ROOT% ${plugin_root} ${ PLUGIN_ROOT } ${PLUGIN_ROOT:-a} ${CLAUDE_PLUGIN_ROOT} ${NOT_SET} ${PLUGIN_DATA"
+
+export const checks: ReadonlyArray<Check> = [
+  {
+    id: "launch/plugin-root",
+    title: "PLUGIN_ROOT is the root with its links resolved",
+    requirements: ["env-root"],
+    needs,
+    run: single({}, ({ env }, root) => [is("PLUGIN_ROOT", env["PLUGIN_ROOT"]?.replace(/\/$/, ""), root)], {
+      isLinked: true
+    })
+  },
+  {
+    id: "launch/plugin-data",
+    title: "PLUGIN_DATA is a directory that exists and can be written",
+    requirements: ["env-data"],
+    needs,
+    run: single({}, ({ data, env }) => [
+      is(
+        `whether PLUGIN_DATA (${env["PLUGIN_DATA"] ?? "not set"}) is an absolute, writable directory`,
+        data !== undefined,
+        true
+      )
+    ])
+  },
+  {
+    id: "launch/data-dedicated",
+    title: "One plugin's servers share a data directory, and another plugin has its own",
+    requirements: ["data-dedicated"],
+    needs,
+    run: Effect.fnUntraced(function* ({ launch }) {
+      const one = yield* launch({
+        servers: { a: stdio("a"), b: stdio("b") },
+        probes: ["a", "b"],
+        manifest: { name: "sample.one" }
+      })
+      // The names differ only in a character that a client might replace to make a directory's name.
+      const two = yield* launch({
+        servers: { a: stdio("c") },
+        probes: ["c"],
+        manifest: { name: "sample-one" },
+        directory: "other"
+      })
+      return [
+        starts(one, "a"),
+        starts(one, "b"),
+        starts(two, "c"),
+        is("the second server's PLUGIN_DATA", one.started("b")?.data, one.started("a")?.data),
+        is(
+          "the servers whose files the other plugin found",
+          two.started("c")?.marks.filter((mark) => mark !== "c"),
+          []
+        )
+      ]
+    })
+  },
+  {
+    id: "launch/data-kept",
+    title: "The data directory's contents outlive an update",
+    requirements: ["data-kept"],
+    needs,
+    run: Effect.fnUntraced(function* ({ launch }) {
+      const release = (probe: string, version: string) =>
+        launch({ servers: { a: stdio(probe) }, probes: [probe], manifest: { version } })
+      const before = yield* release("old", "1.0.0")
+      const after = yield* release("new", "2.0.0")
+      return [
+        starts(before, "old"),
+        starts(after, "new"),
+        is(
+          "whether the old version's file was still there",
+          after.started("new")?.marks.includes("old"),
+          true
+        )
+      ]
+    })
+  },
+  {
+    id: "launch/env-overlay",
+    title: "An entry's env is added, and replaces the client's own variables",
+    requirements: ["env-overlay"],
+    needs,
+    run: single({ env: { PROBE_VALUE: "a=b c", PROBE_EMPTY: "", HOME: "/configured" } }, ({ env }) => [
+      is("PROBE_VALUE", env["PROBE_VALUE"], "a=b c"),
+      is("PROBE_EMPTY", env["PROBE_EMPTY"], ""),
+      is("HOME", env["HOME"], "/configured")
+    ])
+  },
+  {
+    id: "launch/expansion",
+    title: "Every placeholder in args and env is replaced",
+    requirements: ["expansion"],
+    needs,
+    run: passing(
+      "-${PLUGIN_ROOT}:${PLUGIN_DATA}${PLUGIN_ROOT}/../a:${PLUGIN_DATA}",
+      (root, data) => `-${root}:${data}${root}/../a:${data}`
+    )
+  },
+  {
+    id: "launch/expansion-verbatim",
+    title: "A root with $& in its path is put in as it stands",
+    requirements: ["expansion"],
+    needs,
+    run: passing("${PLUGIN_ROOT}/a", (root) => `${root}/a`, { directory: "my $& $1 plugin" })
+  },
+  {
+    id: "launch/expansion-names",
+    title: "A placeholder in an env name stays",
+    requirements: ["expansion"],
+    needs,
+    run: Effect.fnUntraced(function* ({ launch, probe }) {
+      // Not through a script, as a shell may drop a variable with such a name.
+      const name = "PROBE_${PLUGIN_ROOT}"
+      const seen = yield* launch({
+        servers: { a: { type: "stdio", command: "node", args: [probe, "server"], env: { [name]: "a" } } }
+      })
+      return [starts(seen, "server"), is(name, seen.started("server")?.env[name], "a")]
+    })
+  },
+  {
+    id: "launch/expansion-once",
+    title: "A placeholder in the root's own path is not replaced",
+    requirements: ["expansion-once"],
+    needs,
+    run: passing("${PLUGIN_ROOT}/a", (root) => `${root}/a`, { directory: "a${PLUGIN_DATA}b${PLUGIN_ROOT}" })
+  },
+  {
+    id: "launch/expansion-only",
+    title: "Text that only looks like a placeholder stays",
+    requirements: ["expansion-only"],
+    needs,
+    run: passing(lookalikes, () => lookalikes)
+  }
+]

@@ -1,0 +1,61 @@
+/** An adapter under guard: whatever it does becomes an answer or a reason. */
+import * as Cause from "effect/Cause"
+import * as Data from "effect/Data"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Formatter from "effect/Formatter"
+import * as Schema from "effect/Schema"
+import { type Adapter, Answer, type Call } from "../Adapter.ts"
+import { Misbehaved } from "./Subprocess.ts"
+import type { Support } from "./Support.ts"
+
+export interface Client<R> {
+  readonly adapter: Adapter<R>
+  readonly support: Support
+  readonly timeout: Duration.Duration
+}
+
+export class NoAnswer extends Data.TaggedError("NoAnswer")<{
+  readonly message: string
+  readonly hung: boolean
+}> {}
+
+const explain = (error: unknown) => {
+  if (error instanceof Misbehaved) return error.message
+  return `failed: ${error instanceof Error ? `${error.name}: ${error.message}` : Formatter.format(error)}`
+}
+
+const call = <R>(adapter: Adapter<R>, directory: string, how: Call, limit: Duration.Duration) =>
+  Effect.suspend(() => adapter(directory, how)).pipe(
+    Effect.catchCause(
+      (cause) => new NoAnswer({ message: `the adapter ${explain(Cause.squash(cause))}`, hung: false })
+    ),
+    Effect.timeoutOrElse({
+      duration: limit,
+      orElse: () =>
+        new NoAnswer({ message: `the adapter did not finish in ${Duration.format(limit)}`, hung: true })
+    })
+  )
+
+const decode = Schema.decodeUnknownEffect(Answer)
+
+export const load = <R>(
+  client: Client<R>,
+  directory: string,
+  home: string
+): Effect.Effect<Answer, NoAnswer, R> =>
+  call(client.adapter, directory, { home, launch: false }, client.timeout).pipe(
+    Effect.flatMap(decode),
+    Effect.catchTag("SchemaError", (error) => {
+      const message = `the adapter's answer breaks the contract: ${error.message.replace(/\s*\n\s*/g, " ").slice(0, 200)}`
+      return new NoAnswer({ message, hung: false })
+    })
+  )
+
+/** A launch starts several processes, so it is given longer. */
+export const launch = <R>(
+  client: Client<R>,
+  directory: string,
+  home: string
+): Effect.Effect<unknown, NoAnswer, R> =>
+  call(client.adapter, directory, { home, launch: true }, Duration.times(client.timeout, 6))

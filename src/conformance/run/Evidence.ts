@@ -1,0 +1,33 @@
+/** Writes each failure as a folder that can go into a bug report. */
+import * as Effect from "effect/Effect"
+import { FileSystem } from "effect/FileSystem"
+import { Path } from "effect/Path"
+import type { PlatformError } from "effect/PlatformError"
+import type { Failure, Report } from "../Report.ts"
+import * as Tree from "./Tree.ts"
+
+const marker = "expected.json"
+
+const writeOne = Effect.fnUntraced(function* (out: string, seed: number, failure: Failure) {
+  const fs = yield* FileSystem
+  const paths = yield* Path
+  const { id, title, requirement, section, message, files, expected, actual } = failure
+  const folder = paths.resolve(out, id.replaceAll("/", "-"))
+  // Only a folder of an earlier run is replaced. Any other of that name is an error, and is left alone.
+  if (yield* fs.exists(paths.join(folder, marker))) yield* fs.remove(folder, { recursive: true })
+  yield* fs.makeDirectory(out, { recursive: true })
+  yield* fs.makeDirectory(folder)
+  yield* Tree.write(folder, {
+    [marker]: Tree.json(expected),
+    "actual.json": Tree.json(actual),
+    "failure.json": Tree.json({ id, title, requirement, section, message, seed }),
+    ...files
+  })
+  return { ...failure, directory: paths.join(folder, failure.directory) }
+})
+
+export const write = (report: Report, out: string): Effect.Effect<Report, PlatformError, Tree.Services> =>
+  Effect.map(
+    Effect.forEach(report.failures, (failure) => writeOne(out, report.seed, failure)),
+    (failures) => ({ ...report, failures })
+  )
