@@ -1,5 +1,12 @@
 import { defineConfig } from "vitest/config"
 
+// Vitest needs this to print a failure, and Node 20 lacks it.
+Map.groupBy ??= (items, keyOf) =>
+  [...items].reduce((groups, item) => {
+    const key = keyOf(item)
+    return groups.set(key, [...(groups.get(key) ?? []), item])
+  }, new Map())
+
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],

@@ -40,17 +40,17 @@ export const Cwd = Argument.check(Shape.rule(cwdProblems, { pattern: cwdPattern.
 
 const reserved = ["PLUGIN_ROOT", "PLUGIN_DATA"]
 
-const variableProblems = (name: string): Problems =>
-  reserved.includes(name)
-    ? [Problem.atKey(Code.envReserved(name), [])]
-    : /^$|[=\0]/.test(name)
-      ? [Problem.atKey(Code.envName(), [])]
-      : []
+const variableProblems = (env: object): Problems =>
+  Object.keys(env).flatMap((name) =>
+    reserved.includes(name)
+      ? [Problem.atKey(Code.envReserved(name), [name])]
+      : /^$|[=\0]/.test(name)
+        ? [Problem.atKey(Code.envName(), [name])]
+        : []
+  )
 
 export const Env = Schema.Record(Schema.String, Argument).check(
-  Schema.isPropertyNames(
-    Schema.String.check(Shape.rule(variableProblems, { pattern: "^[^=]+$", not: { enum: reserved } }))
-  )
+  Shape.rule(variableProblems, { propertyNames: { pattern: "^[^=]+$", not: { enum: reserved } } })
 )
 
 const parseUrl = Option.liftThrowable((url: string) => new URL(url))
@@ -87,21 +87,16 @@ export const Url = Schema.String.check(
 const tokenPattern = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/
 const fieldValuePattern = /^[\t\x20-\x7e\x80-\xff]*$/
 
-const HeaderName = Schema.String.check(
-  Shape.rule((name: string) => (tokenPattern.test(name) ? [] : [Problem.atKey(Code.headerName(), [])]), {
-    pattern: tokenPattern.source
-  })
-)
-
 const HeaderValue = Schema.String.check(
   Shape.rule((value: string) => (fieldValuePattern.test(value) ? [] : [Code.headerValue()]), {
     pattern: fieldValuePattern.source
   })
 )
 
-const duplicateHeaders = (headers: object): Problems => {
+const headerNameProblems = (headers: object): Problems => {
   const seen = new Map<string, string>()
   return Object.keys(headers).flatMap((name) => {
+    if (!tokenPattern.test(name)) return [Problem.atKey(Code.headerName(), [name])]
     const earlier = seen.get(name.toLowerCase())
     seen.set(name.toLowerCase(), name)
     return earlier === undefined ? [] : [Problem.atKey(Code.headerDuplicate(name, earlier), [name])]
@@ -109,6 +104,5 @@ const duplicateHeaders = (headers: object): Problems => {
 }
 
 export const Headers = Schema.Record(Schema.String, HeaderValue).check(
-  Schema.isPropertyNames(HeaderName),
-  Shape.rule(duplicateHeaders)
+  Shape.rule(headerNameProblems, { propertyNames: { pattern: tokenPattern.source } })
 )

@@ -41,6 +41,12 @@ const expected = (ast: SchemaAST.AST): string =>
 const keysOf = (ast: SchemaAST.AST): ReadonlyArray<string> =>
   ast._tag === "Objects" ? ast.propertySignatures.map(({ name }) => String(name)) : []
 
+/** Once a member has failed, Schema skips the checks on its object. They have their own problems to show. */
+const skippedChecks = ({ ast, input, issues }: SchemaIssue.Composite): ReadonlyArray<SchemaIssue.Issue> =>
+  issues[0]._tag === "Pointer"
+    ? (ast.checks ?? []).flatMap((check) => (check._tag === "Filter" && check.run(input, ast, {})) || [])
+    : []
+
 const translate = (issue: SchemaIssue.Issue, path: KeyPath, codes: Codes): ReadonlyArray<Problem.Problem> => {
   switch (issue._tag) {
     case "Pointer":
@@ -50,7 +56,7 @@ const translate = (issue: SchemaIssue.Issue, path: KeyPath, codes: Codes): Reado
         codes
       )
     case "Composite":
-      return issue.issues.flatMap((inner) => translate(inner, path, codes))
+      return [...issue.issues, ...skippedChecks(issue)].flatMap((inner) => translate(inner, path, codes))
     case "Filter":
     case "Encoding":
       return translate(issue.issue, path, codes)
