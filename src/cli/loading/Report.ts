@@ -6,12 +6,13 @@ import * as Text from "../../core/Text.ts"
 import * as Folder from "../../loader/Folder.ts"
 import * as Frames from "../Frames.ts"
 import * as Output from "../Output.ts"
+import type { ReportJson } from "./ReportJson.ts"
 import type { Found } from "./Targets.ts"
 
 const pluginsOf = (found: ReadonlyArray<Found>): ReadonlyArray<Plugin> =>
   Folder.pluginsOf(found.map((step) => step.value))
 
-export const json = (found: ReadonlyArray<Found>, { diagnostics }: Ledger.Ledger): object => ({
+export const json = (found: ReadonlyArray<Found>, { diagnostics }: Ledger.Ledger): ReportJson => ({
   plugins: pluginsOf(found),
   diagnostics
 })
