@@ -109,7 +109,7 @@ it.prop(
   ([text]) => {
     const yaml = `name: a\ndescription: ${text}\n`
     const [mine, other] = [ours(yaml), theirs(yaml)]
-    if ((mine === refused) === (other === refused)) return void expect(mine, yaml).toEqual(other)
+    if ((mine === refused) === (other === refused)) return expect(mine, yaml).toEqual(other)
     const listed = mine === refused ? onlyTheyAccept : onlyWeAccept
     expect(
       listed.some(([, shows]) => shows.test(text)),
