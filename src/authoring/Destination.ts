@@ -91,11 +91,16 @@ export const write = Effect.fnUntraced(
     const base = root.type === "Directory" ? root.path : paths.dirname(added[0] ?? root.path)
     const stage = yield* fs.makeTempDirectoryScoped({ directory: base, prefix: ".new-plugin-" })
     const staged = (path: string) => paths.join(stage, paths.relative(base, path))
-    for (const [name, item] of tree) {
-      const path = paths.join(root.path, name)
-      const explain = item._tag === "Copy" ? failed("copied", item.from) : failed("written", path)
-      yield* Effect.mapError(create(staged(path), item), explain)
-    }
+    // A write can't be called off, so each has to end before the stage is removed.
+    yield* Effect.forEach(
+      tree,
+      ([name, item]) => {
+        const path = paths.join(root.path, name)
+        const explain = item._tag === "Copy" ? failed("copied", item.from) : failed("written", path)
+        return Effect.uninterruptible(Effect.mapError(create(staged(path), item), explain))
+      },
+      { concurrency: 16, discard: true }
+    )
     for (const path of added) {
       yield* Effect.acquireRelease(fs.rename(staged(path), path), (_, exit) =>
         Exit.isSuccess(exit) ? Effect.void : Effect.ignore(fs.rename(path, staged(path)))

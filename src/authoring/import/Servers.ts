@@ -1,5 +1,4 @@
 /** Gathers the servers from wherever a vendor keeps them. Of those with one name, the first usable counts. */
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Equal from "effect/Equal"
 import * as Predicate from "effect/Predicate"
@@ -134,12 +133,13 @@ export const gather = Effect.fnUntraced(function* (
     (yield* Effect.forEach(manifests, (manifest) => declaredBy(root, manifest))).flat()
   )
   const portable = usual.filter(({ members }) => members["$schema"] === Versions.current.mcpId)
-  const tables = Step.collect(
-    Arr.dedupeWith(
-      [...portable, ...declared.value, ...usual],
-      (a, b) => a.document.file === b.document.file && a.path.join() === b.path.join()
-    ).map(unwrap)
+  const byPlace = new Map(
+    [...portable, ...declared.value, ...usual].map((table) => [
+      [table.document.file, ...table.path].join("\0"),
+      table
+    ])
   )
+  const tables = Step.collect([...byPlace.values()].map(unwrap))
   const chosen = choose(tables.value, settingsOf(manifests))
   return Step.of(
     { entries: chosen.value, documents: tables.value.map(({ document }) => document) },
