@@ -5,15 +5,20 @@ interface Named {
   readonly name: string
 }
 
+interface Loss<A> {
+  readonly loser: A
+  readonly winner: A
+}
+
 export interface Ranked<A> {
   readonly winners: ReadonlyArray<A>
-  readonly losses: ReadonlyArray<{ readonly loser: A; readonly winner: A }>
+  readonly losses: ReadonlyArray<Loss<A>>
 }
 
 /** The first to claim a name keeps it. Winners stay in the order given. */
 export const claim = <A extends Named>(candidates: ReadonlyArray<A>): Ranked<A> => {
   const holders = new Map<string, A>()
-  const losses: Array<Ranked<A>["losses"][number]> = []
+  const losses: Array<Loss<A>> = []
   for (const candidate of candidates) {
     const winner = holders.get(candidate.name)
     if (winner === undefined) holders.set(candidate.name, candidate)
@@ -29,12 +34,20 @@ interface Sourced extends Named {
   readonly source: keyof typeof ranks
 }
 
+const outranks = (a: Sourced, b: Sourced): number => ranks[a.source] - ranks[b.source]
+
 /** Highest first, and within a rank in the order given. */
 export const byRank = <A extends Sourced>(candidates: ReadonlyArray<A>): ReadonlyArray<A> =>
-  candidates.toSorted((a, b) => ranks[a.source] - ranks[b.source])
+  candidates.toSorted(outranks)
 
-/** One roster, sorted by name, on which the highest rank has each name. */
+/** One roster, sorted by name, on which the highest rank has each name. The sort is stable. */
 export const roster = <A extends Sourced>(candidates: ReadonlyArray<A>): Ranked<A> => {
-  const { winners, losses } = claim(byRank(candidates))
-  return { winners: winners.toSorted(Text.byName), losses }
+  const winners: Array<A> = []
+  const losses: Array<Loss<A>> = []
+  for (const candidate of candidates.toSorted((a, b) => Text.byName(a, b) || outranks(a, b))) {
+    const winner = winners.at(-1)
+    if (winner?.name === candidate.name) losses.push({ loser: candidate, winner })
+    else winners.push(candidate)
+  }
+  return { winners, losses }
 }

@@ -11,7 +11,7 @@ interface Owned {
 }
 
 export interface Counted {
-  readonly children: ReadonlyArray<Pick<Child, "_tag">>
+  readonly children: ReadonlyArray<Child["_tag"]>
   readonly plugins: ReadonlyArray<unknown>
   readonly skills: ReadonlyArray<Owned>
   readonly servers: ReadonlyArray<Owned>
@@ -29,9 +29,9 @@ const figures = ({ children, plugins, skills, servers, ledger }: Counted) => {
     new Set(ofPlugins.filter((it) => it.outcome === outcome).map((it) => `${it.plugin}/${it.subject}`)).size
   return {
     scanned_dirs: children.length,
-    missing_manifests: Arr.countBy(children, ({ _tag }) => _tag === "NoManifest"),
+    missing_manifests: Arr.countBy(children, (tag) => tag === "NoManifest"),
     loaded: plugins.length,
-    rejected: Arr.countBy(children, ({ _tag }) => _tag === "Rejected"),
+    rejected: Arr.countBy(children, (tag) => tag === "Rejected"),
     duplicates: coded(ofPlugins, Code.pluginShadowed.definition),
     unknown_fields: coded(ledger.diagnostics, ManifestCode.fieldUnknown.definition),
     skills: Arr.countBy(skills, isOfPlugin),

@@ -1,4 +1,5 @@
-/** From everything that was read to one state. It is pure and runs at every reload, so it stays linear. */
+/** From everything that was read to one state. It is pure and runs at every reload. */
+import * as Arr from "effect/Array"
 import * as Ledger from "../core/Ledger.ts"
 import type { Problem } from "../core/Problem.ts"
 import * as Ranking from "../core/Ranking.ts"
@@ -74,8 +75,11 @@ export const assemble = (found: Found): State => {
   const offered = Step.collect(
     features.mcp ? used.value.map((installed) => Grants.servers(installed, settings, workspace)) : []
   )
-  const skills = settle(Ranking.roster(found.skills.concat(used.value.flatMap((it) => it.skills))), skillLoss)
-  const servers = settle(Ranking.roster(found.servers.concat(offered.value.flat())), serverLoss)
+  const skills = settle(
+    Ranking.roster(found.skills.concat(Arr.flatMap(used.value, (it) => it.skills))),
+    skillLoss
+  )
+  const servers = settle(Ranking.roster(found.servers.concat(Arr.flatten(offered.value))), serverLoss)
 
   const inUse = new Set(used.value)
   const ledger = Ledger.combineAll([
@@ -85,7 +89,7 @@ export const assemble = (found: Found): State => {
     ...[enabled, offered, used, skills, servers].map((step) => step.ledger)
   ])
   const rosters = { plugins: used.value.map((it) => it.plugin), skills: skills.value, servers: servers.value }
-  const children = candidates.flatMap(({ _tag }) => (_tag === "Stray" ? [] : [{ _tag }]))
+  const children = candidates.map(({ _tag }) => _tag).filter((tag) => tag !== "Stray")
   const counts = Counts.of({ ...rosters, children, ledger })
   return { features, trusted, ...rosters, ignored, counts, ledger }
 }

@@ -1,6 +1,6 @@
 /** The things that a host reads. Each is behind its own boundary, and is read again only when it changes. */
 import * as Effect from "effect/Effect"
-import type { DirectoryEntry } from "effect/FileSystem"
+import { type DirectoryEntry, FileSystem } from "effect/FileSystem"
 import type { Path } from "effect/Path"
 import * as Ledger from "../core/Ledger.ts"
 import type { Reading } from "../core/Reading.ts"
@@ -97,8 +97,11 @@ export const make = (paths: Path, places: Places, reading: Reading, memo: MakeMe
       )
     )
     if (folder === undefined) return { value: [], ledger, ignored: [] }
+    // An entry is read through its own `FileSystem`, by which the memo learns what it depends on.
     const one = (entry: DirectoryEntry) =>
-      remember(`${label} ${entry.type} ${folder.path}/${entry.name}`, () => read(folder, entry))
+      remember(`${label} ${entry.type} ${folder.path}/${entry.name}`, () =>
+        FileSystem.use((fs) => read({ ...folder, io: { paths, fs } }, entry))
+      )
     const value = yield* Effect.forEach(folder.entries, one, { concurrency: reading.concurrency })
     const ignored = folder.entries.flatMap(({ name }, index) => {
       const found = value[index]

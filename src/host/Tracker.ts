@@ -36,7 +36,9 @@ interface Watch {
 /** Stands among a directory's names for the list of them. No file can have this name. */
 const listing = "/"
 
-const unwatched = new Set(["node_modules", ".git"])
+/** These are asked whether they are a plugin or a skill, but are watched only for a link that leads into them. */
+const isProbe = (directory: string, name: string): boolean =>
+  (directory === "node_modules" || directory === ".git") && (name === listing || name === "SKILL.md")
 
 export interface Tracker {
   readonly memo: MakeMemo
@@ -112,19 +114,18 @@ export const make = Effect.fnUntraced(function* (
   }
 
   const noting = (source: Source): FileSystem.FileSystem => {
-    const look = (path: string) =>
-      Effect.suspend(() => attend(source, paths.dirname(path), paths.basename(path)))
-    const list = (path: string) =>
+    const note = (directory: string, name: string) =>
       Effect.suspend(() =>
-        unwatched.has(paths.basename(path)) ? Effect.void : attend(source, path, listing)
+        isProbe(paths.basename(directory), name) ? Effect.void : attend(source, directory, name)
       )
+    const look = (path: string) => note(paths.dirname(path), paths.basename(path))
     return {
       ...fs,
       lstat: (path) => Effect.andThen(look(path), fs.lstat(path)),
       stat: (path) => Effect.andThen(look(path), fs.stat(path)),
       readFile: (path) => Effect.andThen(look(path), fs.readFile(path)),
       readDirectoryEntries: (path) =>
-        look(path).pipe(Effect.andThen(list(path)), Effect.andThen(fs.readDirectoryEntries(path)))
+        look(path).pipe(Effect.andThen(note(path, listing)), Effect.andThen(fs.readDirectoryEntries(path)))
     }
   }
 

@@ -186,8 +186,8 @@ describe.for(profiles)("servers under $name", (profile) => {
       { name: "a-own", source: "workspace" }
     ])
     expect(found.ledger.diagnostics).toMatchObject([
-      { outcome: "shadowed", plugin: "a", subject: "own", message: expect.stringContaining(".mcp.json") },
-      { outcome: "shadowed", plugin: "a-b", subject: "c", message: expect.stringContaining('plugin "a"') }
+      { outcome: "shadowed", plugin: "a-b", subject: "c", message: expect.stringContaining('plugin "a"') },
+      { outcome: "shadowed", plugin: "a", subject: "own", message: expect.stringContaining(".mcp.json") }
     ])
   })
 
