@@ -81,10 +81,14 @@ export const make = (connection: {
     return timedOut(tool, `there was no answer and no progress for ${span(timeout)}`)
   }
 
+  /** A signal is dear to make, so one that was not aborted serves the next call. */
+  let spare: AbortController | undefined
+
   return (tool, input, onProgress) =>
     Effect.callback((resume) => {
       if (Deferred.isDoneUnsafe(loss)) return resume(Deferred.await(loss))
-      const controller = new AbortController()
+      const controller = spare ?? new AbortController()
+      spare = undefined
       const { signal } = controller
       const deadline = performance.now() + timeout * renewals
       // The SDK's own `maxTotalTimeout` would not cancel the call on the server.
@@ -94,7 +98,10 @@ export const make = (connection: {
         resume(timedOut(tool, `there was progress, but no answer, for ${span(timeout * renewals)}`))
       }
       send(tool, input, { signal, timeout, onprogress, resetTimeoutOnProgress: true }).then(
-        (result) => resume(Effect.succeed(result)),
+        (result) => {
+          if (!signal.aborted) spare = controller
+          resume(Effect.succeed(result))
+        },
         (error: unknown) => resume(Effect.suspend(() => failure(tool, error)))
       )
       return Effect.sync(() => controller.abort("interrupted"))

@@ -2,7 +2,12 @@
  * A server as a child process. The SDK's own transport adds variables to the environment, leaves
  * grandchildren running and stalls on a full stderr, so this one stands on Effect's `ChildProcess`.
  */
-import { deserializeMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client"
+import {
+  isJSONRPCResultResponse,
+  parseJSONRPCMessage,
+  serializeMessage,
+  type Transport
+} from "@modelcontextprotocol/client"
 import type * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
@@ -54,7 +59,11 @@ const howItEnded = (child: ChildProcessHandle): Effect.Effect<string> =>
       status._tag === "Exited" ? `exited with code ${status.code}` : `was killed by ${status.signal}`
   })
 
-const tryParse = Option.liftThrowable(deserializeMessage)
+const tryParse = Option.liftThrowable((line: string) => {
+  const value: unknown = JSON.parse(line)
+  // Most messages are results, which the SDK's union would reach only after failing twice.
+  return isJSONRPCResultResponse(value) ? value : parseJSONRPCMessage(value)
+})
 
 /** The test spares a flood of noise the cost of an exception a line. */
 const parse = (line: string) =>
