@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import type { Problem } from "../core/Problem.ts"
 import * as Text from "../core/Text.ts"
 import * as Code from "./codes/Connection.ts"
+import * as Nesting from "./Nesting.ts"
 
 export interface Listing {
   readonly tools: ReadonlyArray<Sdk.Tool>
@@ -21,22 +22,25 @@ const Page = Schema.toStandardSchemaV1(
   })
 )
 
-const isTool = (item: unknown): item is Sdk.Tool => Sdk.isSpecType.Tool(item)
+const isTooDeep = (item: unknown): boolean => Nesting.exceeds(item, Nesting.limits.tool)
 
-const flawOf = (item: unknown): Problem => {
+const isTool = (item: unknown): item is Sdk.Tool => !isTooDeep(item) && Sdk.isSpecType.Tool(item)
+
+const nameOf = (item: unknown): string | undefined =>
+  Predicate.hasProperty(item, "name") && typeof item.name === "string" ? item.name : undefined
+
+const flawOf = (item: unknown): string => {
+  if (isTooDeep(item)) return `it nests deeper than ${Nesting.limits.tool} levels`
   const issue = Sdk.specTypeSchemas.Tool["~standard"].validate(item).issues?.[0]
   const field = issue?.path?.map((step) => String(typeof step === "object" ? step.key : step)).join(".")
-  return Code.toolInvalid(
-    Predicate.hasProperty(item, "name") && typeof item.name === "string" ? item.name : undefined,
-    field ? `its ${Text.quote(field)} is missing or invalid` : `it is ${Text.kindOf(item)}`
-  )
+  return field ? `its ${Text.quote(field)} is missing or invalid` : `it is ${Text.kindOf(item)}`
 }
 
 const sift = (items: ReadonlyArray<unknown>): Listing => {
   const tools = new Map<string, Sdk.Tool>()
   const problems: Array<Problem> = []
   for (const item of items) {
-    if (!isTool(item)) problems.push(flawOf(item))
+    if (!isTool(item)) problems.push(Code.toolInvalid(nameOf(item), flawOf(item)))
     else if (!tools.has(item.name)) tools.set(item.name, item)
     else if (JSON.stringify(tools.get(item.name)) !== JSON.stringify(item)) {
       problems.push(Code.toolInvalid(item.name, "an earlier tool has its name"))

@@ -8,6 +8,7 @@ import type { Problem } from "../core/Problem.ts"
 import { type CallFailed, callFailed } from "./CallFailed.ts"
 import type { Evidence } from "./Evidence.ts"
 import type { Link, Lose } from "./Link.ts"
+import * as Nesting from "./Nesting.ts"
 import * as Remote from "./Remote.ts"
 import type { Arguments, Progress, Result, Tool } from "./Servers.ts"
 
@@ -53,6 +54,13 @@ const renewals = 10
 export const span = (millis: number): string => Duration.format(Duration.millis(millis))
 
 const timedOut = (tool: Tool, detail: string) => Effect.fail(callFailed(tool, "Timeout", detail))
+
+const accept = (tool: Tool, result: Result): Effect.Effect<Result, CallFailed> =>
+  Nesting.exceeds(result, Nesting.limits.result)
+    ? Effect.fail(
+        callFailed(tool, "Rejected", `the result nests deeper than ${Nesting.limits.result} levels`)
+      )
+    : Effect.succeed(result)
 
 export const make = (connection: {
   readonly client: Sdk.Client
@@ -100,7 +108,7 @@ export const make = (connection: {
       send(tool, input, { signal, timeout, onprogress, resetTimeoutOnProgress: true }).then(
         (result) => {
           if (!signal.aborted) spare = controller
-          resume(Effect.succeed(result))
+          resume(accept(tool, result))
         },
         (error: unknown) => resume(Effect.suspend(() => failure(tool, error)))
       )

@@ -2,16 +2,10 @@
  * A server as a child process. The SDK's own transport adds variables to the environment, leaves
  * grandchildren running and stalls on a full stderr, so this one stands on Effect's `ChildProcess`.
  */
-import {
-  isJSONRPCResultResponse,
-  parseJSONRPCMessage,
-  serializeMessage,
-  type Transport
-} from "@modelcontextprotocol/client"
+import { serializeMessage, type Transport } from "@modelcontextprotocol/client"
 import type * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
-import * as Option from "effect/Option"
 import type { PlatformError } from "effect/PlatformError"
 import * as ChildProcess from "effect/process/ChildProcess"
 import type { ChildProcessHandle, ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
@@ -22,8 +16,8 @@ import * as Problem from "../core/Problem.ts"
 import * as Door from "../loader/Door.ts"
 import * as Code from "./codes/Connection.ts"
 import type { Evidence } from "./Evidence.ts"
+import * as Inbox from "./Inbox.ts"
 import type { Launch } from "./Launch.ts"
-import * as Lines from "./Lines.ts"
 import type { Link, Lose } from "./Link.ts"
 
 /** From the end of a server's input to SIGTERM, and from there to SIGKILL. */
@@ -59,16 +53,6 @@ const howItEnded = (child: ChildProcessHandle): Effect.Effect<string> =>
       status._tag === "Exited" ? `exited with code ${status.code}` : `was killed by ${status.signal}`
   })
 
-const tryParse = Option.liftThrowable((line: string) => {
-  const value: unknown = JSON.parse(line)
-  // Most messages are results, which the SDK's union would reach only after failing twice.
-  return isJSONRPCResultResponse(value) ? value : parseJSONRPCMessage(value)
-})
-
-/** The test spares a flood of noise the cost of an exception a line. */
-const parse = (line: string) =>
-  /^\s*\{/.test(line) && line.includes('"jsonrpc"') ? tryParse(line) : Option.none()
-
 export const open = Effect.fnUntraced(function* (
   launch: Launch,
   messageBytes: number,
@@ -80,27 +64,18 @@ export const open = Effect.fnUntraced(function* (
   const child = yield* spawn(launch)
   const outbox = yield* Queue.dropping<Uint8Array, Cause.Done>(backlog)
   let current: Transport | undefined
-  let overflowed = false
   let hasEnded = false
 
-  const split = Lines.splitter(messageBytes, (line) => {
-    const message = parse(line)
-    if (Option.isSome(message)) current?.onmessage?.(message.value)
-    else evidence.noise(line)
-  })
-  const receive = (chunk: Uint8Array): void => {
-    if (overflowed || split(chunk)) return
-    overflowed = true
-    lose(Code.tooLarge(messageBytes))
-  }
-
-  const read = <A>(pipe: Stream.Stream<A, PlatformError>, take: (chunk: A) => void) =>
-    Stream.runForEachArray(pipe, (chunks) => Effect.sync(() => chunks.forEach(take))).pipe(
-      Effect.ignore,
-      Effect.forkIn(readers)
-    )
-  const stdout = yield* read(child.stdout, receive)
-  const stderr = yield* read(Stream.decodeText(child.stderr), evidence.stderr)
+  const receive = Inbox.make(messageBytes, (message) => current?.onmessage?.(message), evidence, lose)
+  const stdout = yield* Stream.runForEachArray(child.stdout, receive).pipe(
+    Effect.ignore,
+    Effect.forkIn(readers)
+  )
+  const stderr = yield* Stream.decodeText(child.stderr).pipe(
+    Stream.runForEach((text) => Effect.sync(() => evidence.stderr(text))),
+    Effect.ignore,
+    Effect.forkIn(readers)
+  )
   const stdin = yield* Stream.run(Stream.fromQueue(outbox), child.stdin).pipe(
     Effect.ignore,
     Effect.forkScoped

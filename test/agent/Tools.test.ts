@@ -68,6 +68,11 @@ it("gives a model images, structured content and skills", () =>
     ])
   }))
 
+it("encodes the deepest result that a connection lets through", () =>
+  withServers(plugin({ s: quirky() }), function* () {
+    expect(yield* turn(["acme-s__nest", { levels: 499 }])).toMatchObject([{ isFailure: false }])
+  }))
+
 it("makes every failure a result, and the generation goes on", () =>
   withServers(
     plugin({ a: quirky(), b: quirky() }),

@@ -76,9 +76,18 @@ it("costs only the call when a server rejects it or answers nonsense", () =>
     const failure = (...call: Parameters<typeof servers.call>) => Effect.flip(servers.call(...call))
     expect(yield* failure("acme-s", "reject")).toMatchObject({ reason: "Rejected" })
     expect((yield* failure("acme-s", "result", { value: { content: 7 } })).message).toMatch(/not valid MCP$/)
+    expect((yield* failure("acme-s", "nest", { levels: 500 })).message).toMatch(/deeper than 500 levels$/)
     expect((yield* failure("acme-s", "ehco")).message).toContain('did you mean "echo"?')
     expect((yield* failure("s", "echo")).message).toContain('did you mean "acme-s"?')
     expect(yield* servers.status).toMatchObject([{ state: "ready", starts: 1 }])
+  }))
+
+it("fails a server whose answer is not JSON-RPC", () =>
+  withServers(plugin({ s: quirky() }), function* (servers) {
+    expect(yield* Effect.flip(servers.call("acme-s", "result", { value: null }))).toMatchObject({
+      _tag: "ServerFailed",
+      message: expect.stringContaining('"result":null')
+    })
   }))
 
 it("sends nothing that the runtime refuses", () => {
@@ -143,6 +152,7 @@ it("follows a hundred pages, and keeps the good tools of a bad list", () =>
     plugin({
       bad: quirky("bad-tools"),
       circle: quirky("circular"),
+      deep: quirky("deep"),
       modern: modern("bad-tools"),
       none: quirky("toolless"),
       paged: quirky("paged")
@@ -157,6 +167,7 @@ it("follows a hundred pages, and keeps the good tools of a bad list", () =>
       expect(summary).toEqual([
         ["ready", 1, "tool-invalid", "tool-invalid", "tool-invalid"],
         ["ready", 3, "tool-list-incomplete"],
+        ["ready", 1, "tool-invalid"],
         ["ready", 1, "tool-invalid"],
         ["ready", 0],
         ["ready", 100]

@@ -60,11 +60,12 @@ it("puts each way to fail in the ledger, and keeps the good server", () =>
     }
   ))
 
-it("lets no silent server delay another", () =>
-  withServers(plugin({ a: quirky("silent"), b: quirky() }), function* (servers) {
+it.each(["silent", "babbling"])("lets no %s server hold up another", (quirk) =>
+  withServers(plugin({ a: quirky(quirk), b: quirky() }), function* (servers) {
     expect(textOf(yield* servers.call("acme-b", "echo", { value: "here" }))).toBe("here")
     expect(yield* servers.status).toMatchObject([{ state: "connecting" }, { state: "ready" }])
-  }))
+  })
+)
 
 it("gives up on a silent server", () =>
   withServers(

@@ -26,7 +26,7 @@ const signature = ({ name, definition: { inputSchema } }: Tool): string => {
 const section = ({ name, state, tools }: Status, style: Output.Style): string => {
   const title = style.bold(Output.safe(name))
   if (state === "failed") return `${style.error("✗")} ${title}  failed`
-  const widest = Math.min(40, Math.max(0, ...tools.map((tool) => signature(tool).length)))
+  const widest = Math.min(56, Math.max(0, ...tools.map((tool) => signature(tool).length)))
   const rows = tools.map((tool) => {
     const head = signature(tool).padEnd(widest)
     const about = Output.safe((tool.definition.description ?? "").trim().replace(/\s+/g, " "))

@@ -120,14 +120,16 @@ export const httpStatus = define(
   {
     code: "server-http-error",
     explanation:
-      "The server answered with an HTTP error. With 404 or 405, check the URL's path and the entry's `type`: only the declared transport is tried."
+      "The server answered with an HTTP error. With 404 or 405, check the URL's path and the entry's `type`: only the declared transport is tried. A redirect of a POST is followed only with status 307 or 308, as the others drop the message."
   },
   (status: number, body: string) => ({
     message: `it answered with HTTP ${status}${body === "" ? "" : `: ${body}`}`,
     hint:
-      status === 404 || status === 405
-        ? 'check "url", and that "type" is the transport served there'
-        : undefined
+      status < 400
+        ? 'write the address that it redirects to as "url"'
+        : status === 404 || status === 405
+          ? 'check "url", and that "type" is the transport served there'
+          : undefined
   })
 )
 

@@ -12,6 +12,7 @@ const text = (value) => ({
   content: [{ type: "text", text: typeof value === "string" ? value : JSON.stringify(value) }]
 })
 const tool = (name) => ({ name, description: `Does ${name}.`, inputSchema: { type: "object" } })
+const nested = (levels) => (levels === 0 ? 0 : { a: nested(levels - 1) })
 const never = new Promise(() => {})
 const flood = async (stream, chunk, times) => {
   for (let sent = 0; sent < times; sent++) await new Promise((resolve) => stream.write(chunk, resolve))
@@ -21,6 +22,7 @@ const handlers = {
   echo: ({ value }) => text(value ?? ""),
   launch: () => text({ pid: process.pid, cwd: process.cwd(), args: process.argv.slice(2), env: process.env }),
   result: ({ value }) => value,
+  nest: ({ levels }) => ({ content: [], structuredContent: nested(levels) }),
   reject: () => Promise.reject(new Error(`no, thanks ${process.env.SECRET ?? ""}`)),
   hang: () => never,
   crash: () => {
@@ -55,6 +57,10 @@ const list = (cursor) => {
       tools: Array.from({ length: 500 }, (_, n) => tool(`t${page}-${n}`)),
       nextCursor: String(page + 1)
     }
+  if (has("deep"))
+    return {
+      tools: [tool("flat"), { ...tool("deep"), inputSchema: { type: "object", properties: nested(2000) } }]
+    }
   if (has("bad-tools"))
     return { tools: [{ name: "shapeless" }, 7, tool("echo"), { ...tool("echo"), title: "Twin" }] }
   return { tools: Object.keys(handlers).map(tool) }
@@ -88,6 +94,7 @@ note({ started: process.pid })
 if (has("noisy")) process.stdout.write('\ufeffStarting…\r\n{"level":"info"}\n{"jsonrpc": oops\n\n[1]\n')
 if (has("leaky")) throw new Error(`can't log in with ${process.env.SECRET}`)
 if (has("mute")) closeSync(1)
+if (has("babbling")) await flood(process.stdout, '{"jsonrpc":"2.0","method":7}\n'.repeat(2000), Infinity)
 
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line)
