@@ -111,9 +111,12 @@ export const open = Effect.fnUntraced(function* (
   const probe = (): void =>
     void (isModern ? client.discover({ timeout: limit }) : client.ping({ timeout: limit })).catch(
       (error: unknown) => {
-        if (Request.isTimeout(error)) lose(late("answer, after a call had run out of time,"))
+        if (Request.isTimeout(error)) lose(late("answer a ping"))
       }
     )
+  // `fetch` ends a body that has been silent for five minutes, and with it a legacy session.
+  if (server.type === "sse")
+    yield* Effect.sync(probe).pipe(Effect.delay("2 minutes"), Effect.forever, Effect.forkScoped)
   yield* Effect.addFinalizer(() => Effect.sync(() => lose(Code.stopped())))
   const { pid } = link
   const protocolVersion = client.getNegotiatedProtocolVersion()
