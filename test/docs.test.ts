@@ -28,6 +28,7 @@ it("every program in the docs compiles against the built package, and runs", () 
     ...under("src", programs),
     "package.json": '{ "type": "module" }',
     "tsconfig.json": JSON.stringify({
+      include: ["src"],
       compilerOptions: {
         strict: true,
         module: "nodenext",
