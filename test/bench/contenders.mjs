@@ -1,0 +1,46 @@
+import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
+import * as NodePath from "@effect/platform-node/NodePath"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Logger from "effect/Logger"
+import assert from "node:assert/strict"
+import { readdirSync, readFileSync } from "node:fs"
+import { Loader } from "../../dist/index.js"
+import { layerSyncReads } from "../../dist/node/index.js"
+
+/** Faults are formatted as for a log, but not printed: a terminal's speed is not ours. */
+const logger = Logger.layer([Logger.map(Logger.formatLogFmt, () => {})])
+
+export const stock = Layer.mergeAll(NodeFileSystem.layer, NodePath.layer, logger)
+export const sync = Layer.provideMerge(layerSyncReads, stock)
+
+export const loader = ({ directory, expected }, layer) => ({
+  run: () => Effect.runPromise(Effect.provide(Loader.loadDirectory(directory), layer)),
+  check: ({ plugins, ledger }) =>
+    assert.deepEqual(
+      {
+        plugins: plugins.length,
+        skills: plugins.flatMap(({ skills }) => skills).length,
+        servers: plugins.flatMap(({ servers }) => servers).length,
+        faulty: new Set(ledger.diagnostics.map(({ plugin }) => plugin)).size
+      },
+      expected
+    )
+})
+
+/** The least that any loader must do: list, read as text, and parse the JSON. It checks nothing. */
+export const floor = ({ directory, expected }) => ({
+  run: () => {
+    const seen = { plugins: 0, skills: 0, servers: 0, faulty: 0 }
+    for (const name of readdirSync(directory)) {
+      const root = `${directory}/${name}`
+      if (JSON.parse(readFileSync(`${root}/plugin.json`, "utf8")).name) seen.plugins++
+      seen.servers += Object.keys(JSON.parse(readFileSync(`${root}/mcp.json`, "utf8")).mcpServers).length
+      for (const skill of readdirSync(`${root}/skills`)) {
+        if (readFileSync(`${root}/skills/${skill}/SKILL.md`, "utf8")) seen.skills++
+      }
+    }
+    return seen
+  },
+  check: (seen) => assert.deepEqual(seen, expected)
+})
