@@ -7,6 +7,7 @@ import * as Code from "./codes/Skill.ts"
 import type { Limits } from "./Limits.ts"
 import * as Place from "./Place.ts"
 import * as Problem from "./Problem.ts"
+import { blocks, syntaxProblem } from "./YamlLines.ts"
 
 export interface Parts {
   /** Starts with an empty line in place of the opening `---`, so its lines are numbered as the file's. */
@@ -27,52 +28,6 @@ export const split = (text: string): Result.Result<Parts, Problem.Problem> => {
   const joined = `\n${text.slice(opening[0].length, closing.index + 1)}`
   const yaml = joined.includes("\r") ? joined.replace(Place.lineBreak, "\n") : joined
   return Result.succeed({ yaml, body: text.slice(closing.index + closing[0].length) })
-}
-
-/** A top-level key, with all of its lines. */
-export interface Block {
-  readonly key: string
-  readonly text: string
-  readonly place: Place.Place
-}
-
-/** Effect's parser gives no positions, but a top-level key is what starts a line. */
-export const blocks = (yaml: string): ReadonlyArray<Block> => {
-  const starts = [...yaml.matchAll(/(?<=\n)(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#-][^:\n]*))(?=[ \t]*:)/g)]
-  const place = Place.inText(yaml)
-  return starts.map((match, index) => ({
-    key: match[1] ?? match[2] ?? match[0].trimEnd(),
-    text: yaml.slice(match.index, starts[index + 1]?.index),
-    place: place(match.index, match[0].length)
-  }))
-}
-
-/** The block with its plain value in quotes, if that is a way to make it parse. */
-export const quoted = ({ text }: Block): string | undefined => {
-  const [, key, value] = /^([\w-]+):[ \t]+([^\s|>][^]*)/.exec(text) ?? []
-  const lines = value?.trimEnd().split("\n") ?? []
-  return key === undefined || lines.slice(1).some((line) => !line.startsWith(" "))
-    ? undefined
-    : `${key}: ${JSON.stringify(lines.map((line) => line.trim()).join(" "))}`
-}
-
-const syntaxProblem = (yaml: string, message: string, limits: Limits): Problem.Problem => {
-  if (/nesting depth|call stack/.test(message))
-    return Problem.placed(FileCode.tooDeep(limits.depth), firstLine)
-  const [, complaint = message, line] = /^([^]*) at (?:line (\d+)|flow offset \d+)$/.exec(message) ?? []
-  const failsAlike = (block: Block): boolean => {
-    const alone = Yaml.parse(block.text)
-    return Result.isFailure(alone) && alone.failure.message.startsWith(complaint)
-  }
-  const culprit = blocks(yaml).find(failsAlike)
-  const problem = Code.yaml(
-    complaint.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase()),
-    culprit && quoted(culprit)
-  )
-  return Problem.placed(problem, {
-    line: line === undefined ? (culprit?.place.line ?? 1) : Number(line),
-    column: 1
-  })
 }
 
 /** Aliases share their values, so a few lines can stand for billions: the walk stops at the limit. */

@@ -107,6 +107,16 @@ describe("in both readings, a skill is skipped", () => {
     })
   })
 
+  it.each([
+    ["name:a\ndescription: x", 2, "a plain space"],
+    ["name: a\ndescription:\u00a0x", 3, "a plain space"],
+    ["name: a\ndescription：x", 3, "a plain space"],
+    ["name: a\ndescription: one\ntwo", 4, "indented"]
+  ])("with the cause of the slip in %j", async (yaml, line, cause) => {
+    const { diagnostics } = await loadSkill(`---\n${yaml}\n---\n`)
+    expect(diagnostics).toMatchObject([{ line, message: expect.stringContaining(cause) }])
+  })
+
   it("with the mend as a hint", async () => {
     const colon = await loadSkill(described("Use when: asked"))
     expect(colon.diagnostics[0]?.hint).toBe('write description: "Use when: asked"')

@@ -34,9 +34,9 @@ export const yaml = define(
     explanation:
       "The frontmatter is not valid YAML. Most often a value holds a colon and a space, or starts with a bracket, and needs quotes. The loader does not guess what was meant."
   },
-  (complaint: string, quotedLine: string | undefined) => ({
+  (complaint: string, hint: string | undefined) => ({
     message: `the frontmatter is not valid YAML: ${Text.clip(complaint, 160)}`,
-    hint: quotedLine === undefined ? undefined : `write ${Text.clip(quotedLine, 1200)}`
+    hint: hint && Text.clip(hint, 1200)
   })
 )
 
