@@ -129,9 +129,20 @@ const jsonSpans = (text: string): Array<Span> => {
   return spans
 }
 
+const longRun = /[\w-]{16,}/g
+
+/** The parts of a credential that would give it away where they stand again, under no telling name. */
+const echoesOf = (secret: string): ReadonlyArray<string> => (secret.match(longRun) ?? []).filter(isRandom)
+
 /** Where a text holds credentials, in order. Spans may overlap. */
-export const find = (text: string): ReadonlyArray<Span> =>
-  [...jsonSpans(text), ...plainSpans(text)].sort((a, b) => a[0] - b[0] || b[1] - a[1])
+export const find = (text: string): ReadonlyArray<Span> => {
+  const spans = [...jsonSpans(text), ...plainSpans(text)]
+  const echoes = new Set(spans.flatMap((span) => echoesOf(text.slice(...span))))
+  for (const { 0: run, index } of echoes.size === 0 ? [] : text.matchAll(longRun)) {
+    if (echoes.has(run)) spans.push([index, index + run.length])
+  }
+  return spans.sort((a, b) => a[0] - b[0] || b[1] - a[1])
+}
 
 const replace = (text: string, cover: (secret: string) => string): string => {
   let done = 0
@@ -152,13 +163,28 @@ export const mask = (text: string): string => replace(text, () => masked)
 export const maskInPlace = (text: string): string =>
   replace(text, (secret) => secret.replace(/[^\r\n]/g, "*"))
 
-/** Masks every string of a JSON value. A string's name is its key, or the flag before it in a list. */
-export const maskJson = (value: unknown, name = ""): unknown => {
-  if (typeof value === "string") return isNamed(name, value) ? masked : mask(value)
+/** A string's name is its key, or the flag before it in a list. */
+const mapStrings = (value: unknown, name: string, f: (text: string, name: string) => string): unknown => {
+  if (typeof value === "string") return f(value, name)
   if (Array.isArray(value)) {
-    return value.map((item: unknown, index) => maskJson(item, flagOf(value[index - 1], item)))
+    return value.map((item: unknown, index) => mapStrings(item, flagOf(value[index - 1], item), f))
   }
   return Predicate.isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, member]) => [key, maskJson(member, key)]))
+    ? Object.fromEntries(Object.entries(value).map(([key, member]) => [key, mapStrings(member, key, f)]))
     : value
+}
+
+/** Masks every string of a JSON value. */
+export const maskJson = (value: unknown): unknown => {
+  const echoes = new Set<string>()
+  const cover = (secret: string): string => {
+    for (const run of echoesOf(secret)) echoes.add(run)
+    return masked
+  }
+  const once = mapStrings(value, "", (text, name) =>
+    isNamed(name, text) ? cover(text) : replace(text, cover)
+  )
+  return echoes.size === 0
+    ? once
+    : mapStrings(once, "", (text) => text.replace(longRun, (run) => (echoes.has(run) ? masked : run)))
 }

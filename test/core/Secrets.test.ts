@@ -52,6 +52,12 @@ it("masks the value after a flag", () => {
   expect(Secrets.mask(`run --api-key ${random} --password=abc`)).toBe("run --api-key *** --password=***")
 })
 
+it("masks a credential where it stands again under no telling name", () => {
+  const entry = { args: [`https://example.com/${random}/mcp`], env: { TOKEN: random } }
+  expect(Secrets.maskJson(entry)).toEqual({ args: ["https://example.com/***/mcp"], env: { TOKEN: "***" } })
+  expect(Secrets.maskInPlace(JSON.stringify(entry))).not.toContain(random)
+})
+
 it("leaves prose alone", () => {
   const prose = "Keep the token: never print it. Bearer authentication uses sk-learn and npm_config_cache."
   expect(Secrets.mask(prose)).toBe(prose)
