@@ -53,8 +53,13 @@ const readManifests = Effect.fnUntraced(function* (root: Door.Directory) {
 
 const plan = Effect.fnUntraced(function* (source: string, root: Door.Directory) {
   const paths = yield* Path.Path
+  const folder = paths.basename(root.path)
+  if (Vendors.isOwnEntry(folder)) {
+    const message = `${Text.quote(folder)} holds only a plugin's manifest`
+    return yield* new Refused({ message, hint: "import the directory above it" })
+  }
   const manifests = yield* readManifests(root)
-  const manifest = Manifest.merge(manifests, { name: paths.basename(root.path), path: root.path })
+  const manifest = Manifest.merge(manifests, { name: folder, path: root.path })
   const skills = yield* Skills.place(root, manifests, manifest.value.name)
   const servers = yield* Servers.gather(root.path, manifests)
   const { entries } = servers.value

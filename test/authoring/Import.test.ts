@@ -339,6 +339,13 @@ describe("leaves nothing behind", () => {
     expect(snapshot(base)).toEqual(before)
   })
 
+  it("when it is given only the manifest's directory", async () => {
+    const base = scratch(claude())
+    const failure = await run(Effect.flip(Import.convert(`${base}/.claude-plugin`, `${base}/out`)))
+    expect(failure.hint).toBe("import the directory above it")
+    expect(Fs.readdirSync(base)).toEqual([".claude-plugin"])
+  })
+
   it.each([diskFull, Effect.interrupt])("when a copy fails or is interrupted %#", async (copy) => {
     const base = scratch(under("source", { ...claude(), a: "" }))
     const before = snapshot(base)
