@@ -66,13 +66,14 @@ export const candidate = (
 ): Candidate => {
   if (child?._tag !== "Loaded") return { _tag: child?._tag ?? "Stray", ledger }
   const { name, root } = child.plugin
-  const plugin = { ...child.plugin, scope, dataDir: Links.child(paths, data, name) }
+  // A spread would give each copy a hidden class of its own in V8, which slows every reload.
+  const plugin = Object.assign({}, child.plugin, { scope, dataDir: Links.child(paths, data, name) })
   const source = sourceOf(plugin)
   return {
     _tag: "Loaded",
     name,
     plugin,
-    skills: plugin.skills.map((skill) => ({ ...skill, source, plugin: name, root })),
+    skills: plugin.skills.map((skill) => Object.assign({}, skill, { source, plugin: name, root } as const)),
     servers: plugin.servers.map((server) => serverOf(paths, plugin, server)),
     ledger
   }

@@ -15,7 +15,7 @@ import * as Door from "../loader/Door.ts"
 import * as Links from "../loader/Links.ts"
 import * as Code from "./codes/Workspace.ts"
 import type { MakeMemo, Read } from "./Sources.ts"
-import type { Watcher } from "./Watcher.ts"
+import { isOutOfReach, type Watcher } from "./Watcher.ts"
 
 interface Source {
   /** The last pass that asked for it. */
@@ -94,10 +94,7 @@ export const make = Effect.fnUntraced(function* (
     const starting = watcher(directory, { changed, lost }).pipe(
       Scope.provide(watch.scope),
       // A directory that is gone or forbidden is for the read to report, and its parent's watch sees it mend.
-      Effect.catchReasons("PlatformError", {
-        NotFound: () => Effect.void,
-        PermissionDenied: () => Effect.void
-      }),
+      Effect.catchIf(isOutOfReach, () => Effect.void),
       Effect.catch((error) => Effect.sync(() => void refused.set(directory, Door.reasonOf(error)))),
       Effect.ensuring(watch.started.open)
     )

@@ -3,6 +3,7 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import type { FileSystem } from "effect/FileSystem"
 import * as PlatformError from "effect/PlatformError"
+import * as Schema from "effect/Schema"
 import type { Scope } from "effect/Scope"
 import * as Stream from "effect/Stream"
 
@@ -18,6 +19,14 @@ export type Watcher = (
   directory: string,
   listener: Listener
 ) => Effect.Effect<void, PlatformError.PlatformError, Scope>
+
+const hasReachCode = Schema.is(
+  Schema.Struct({ code: Schema.Literals(["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM"]) })
+)
+
+/** Whether a watch failed because its directory is gone or forbidden, and not for want of watches. */
+export const isOutOfReach = ({ reason }: PlatformError.PlatformError): boolean =>
+  reason._tag === "NotFound" || reason._tag === "PermissionDenied" || hasReachCode(reason.cause)
 
 /** Works on any platform, at the price of a fiber and a stream for each directory. */
 export const fromFileSystem = (fs: FileSystem): Watcher =>

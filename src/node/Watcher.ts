@@ -1,15 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as PlatformError from "effect/PlatformError"
-import * as Predicate from "effect/Predicate"
 import type { Scope } from "effect/Scope"
 import * as Fs from "node:fs"
-
-const tags = new Map<unknown, PlatformError.SystemErrorTag>([
-  ["ENOENT", "NotFound"],
-  ["ENOTDIR", "NotFound"],
-  ["EACCES", "PermissionDenied"],
-  ["EPERM", "PermissionDenied"]
-])
 
 /** For `Host.layer({ watch })`: Node's own watches, without a fiber and a stream for each directory. */
 export const watcher = (
@@ -24,7 +16,7 @@ export const watcher = (
         ).on("error", listener.lost),
       catch: (cause) =>
         PlatformError.systemError({
-          _tag: tags.get(Predicate.hasProperty(cause, "code") && cause.code) ?? "Unknown",
+          _tag: "Unknown",
           module: "FileSystem",
           method: "watch",
           pathOrDescriptor: directory,

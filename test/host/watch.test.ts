@@ -13,17 +13,16 @@ import { manifest, skill, type Tree, write } from "../support/files.ts"
 import { codes, names, plugin, projectPlugin, stdio, switchesOn, userPlugin, world } from "../support/host.ts"
 import { run } from "../support/services.ts"
 
-/** Follows Node's real watches. One on a directory that `isRefused` fails as it does when none is left. */
-const observeWatches = (isRefused: (directory: string) => boolean) => {
+type Refusal = (directory: string) => string | false
+
+/** Follows Node's real watches. `refusal` gives the code with which one is to fail. */
+const observeWatches = (refusal?: Refusal) => {
   const open = new Map<Fs.FSWatcher, string>()
   const real = Fs.watch
   const spy = vi.spyOn(Fs, "watch").mockImplementation((...args) => {
     const directory = String(args[0])
-    if (isRefused(directory)) {
-      throw Object.assign(new Error("ENOSPC: System limit for number of file watchers reached, watch"), {
-        code: "ENOSPC"
-      })
-    }
+    const code = refusal?.(directory)
+    if (code) throw Object.assign(new Error(`${code}: refused by the system, watch`), { code })
     const handle = real(...args)
     open.set(handle, directory)
     return handle.on("close", () => open.delete(handle))
@@ -42,13 +41,9 @@ describe.for([
   ["FileSystem.watch", true],
   ["Node's watcher", watcher]
 ] as const)("with %s", ([, watch]) => {
-  const start = async (
-    tree: Tree,
-    options: Host.Options = { trust: true },
-    isRefused: (directory: string) => boolean = () => false
-  ) => {
+  const start = async (tree: Tree, options: Host.Options = { trust: true }, refusal?: Refusal) => {
     const made = world(tree)
-    const watched = observeWatches(isRefused)
+    const watched = observeWatches(refusal)
     const scope = Scope.makeUnsafe()
     const close = () => run(Scope.close(scope, Exit.void))
     onTestFinished(close)
@@ -203,19 +198,24 @@ describe.for([
     await poll(watched).toEqual([])
   })
 
+  it("does not take a forbidden directory for a want of watches", async () => {
+    const { now } = await start(userPlugin("acme", ["a"]), {}, (path) => path === "/" && "EACCES")
+    expect([names(now().skills), codes(now())]).toEqual([["a"], []])
+  })
+
   it("reports that watches ran out, goes on, and takes them up once there are some", async () => {
     let isShort = true
     const { now, put, skillsBecome } = await start(
       userPlugin("acme", ["a"]),
       {},
-      (path) => isShort && path.includes("/acme/")
+      (path) => isShort && path.includes("/acme/") && "ENOSPC"
     )
     expect(names(now().skills)).toEqual(["a"])
     expect(now().ledger.diagnostics).toMatchObject([
       {
         code: "watch-failed",
         severity: "warning",
-        message: expect.stringMatching(/2 directories.*System limit/)
+        message: expect.stringMatching(/2 directories.*refused by the system/)
       }
     ])
     isShort = false
@@ -227,7 +227,7 @@ describe.for([
 
 it("without watching, the state changes only at a reload", async () => {
   const { root, use } = world()
-  const watched = observeWatches(() => false)
+  const watched = observeWatches()
   await use(
     Effect.gen(function* () {
       const host = yield* Host.Host
