@@ -34,7 +34,7 @@ const linksAsText = Effect.fnUntraced(function* (
   const strays: Array<Stray> = []
   for (const entry of entries.filter(({ type }) => type === "File")) {
     const { text = "" } = (yield* Sources.orAbsent(Door.readEntry(directory, entry, longestLink))) ?? {}
-    if (!/^[\p{L}\p{N}_.@][\p{L}\p{N}_.@+ /-]*$/u.test(text) || text === entry.name) continue
+    if (!/^[\w.@\xa1-\uffff][\w.@+ /\xa1-\uffff-]*$/.test(text) || text === entry.name) continue
     const target = yield* Sources.orAbsent(Door.locate(directory.root, text, directory.path))
     if (text.startsWith("../") || target?.type === "File" || target?.type === "Directory") {
       strays.push({ directory, name: entry.name, problem: PackageCode.linkAsText(entry.name, text) })
