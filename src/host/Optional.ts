@@ -15,8 +15,9 @@ const find: (path: string) => Found<Door.Target> = Effect.fnUntraced(function* (
   const target = yield* Door.named(path)
   if (target.type !== "Missing") return { ...target, name }
   const parent = name === "" ? undefined : yield* find(paths.dirname(path))
+  // Only a link counts: anything else there has appeared since the first look.
   const isLink =
-    parent?.type === "Directory" && (yield* Effect.isSuccess(fs.lstat(paths.join(parent.path, name))))
+    parent?.type === "Directory" && (yield* Effect.isSuccess(fs.readLink(paths.join(parent.path, name))))
   return isLink ? yield* Effect.fail(FileCode.dangling(name)) : undefined
 })
 
