@@ -18,17 +18,21 @@ const valid = weighted(
 
 // A fault that costs a whole file hides the others in it, so those are the rarest.
 const any = weighted(
-  [30, valid],
-  [32, Servers.faulty],
+  [24, valid],
+  [36, Servers.faulty],
   [14, Skills.faulty],
   [4, Manifest.tolerated],
-  [4, Manifest.fatal],
-  [4, Servers.spoilt],
+  [3, Manifest.fatal],
+  [3, Servers.spoilt],
   [1, Skills.displaced],
   [1, oneOf(Skills.open, Servers.open)]
 )
 
-const from = (part: Gen<Part>) => Arbitrary.map(Arbitrary.array(part, { maxLength: 24 }), assemble)
+/** One array is often empty or nearly so, which wastes a run of the adapter. Three together rarely are. */
+const from = (part: Gen<Part>) => {
+  const some = Arbitrary.array(part, { maxLength: 12 })
+  return Arbitrary.map(Arbitrary.all([some, some, some]), (parts) => assemble(parts.flat()))
+}
 
 /** A plugin with no fault. */
 export const validPlugin: Arbitrary.Arbitrary<Case> = from(valid)

@@ -97,19 +97,14 @@ export const run = Effect.fn("Runner.run")(function* <R>(
   )
 
   const tally = new Tally(options.baseline)
-  const shrunk = new Set<string>()
+  const shrink = Generated.shrinker(client, seed)
   let done = 0
   let hangs = 0
   let stopped: Report["stopped"]
   const take = Effect.fnUntraced(function* (trial: Trial.Trial) {
     tally.add(trial)
-    const kind = trial.hung ? "hang" : trial.faults[0]?.requirement
-    if (Generated.isGenerated(trial.id) && kind !== undefined && !shrunk.has(kind)) {
-      shrunk.add(kind)
-      const smallest = yield* Generated.run(client, seed, trial.id, trial.hung ? 20 : 500)
-      // A client that fails only now and then may pass the second time.
-      tally.list(smallest !== undefined && smallest.faults.length > 0 ? smallest : trial)
-    }
+    const smallest = Generated.isGenerated(trial.id) ? yield* shrink(trial) : undefined
+    if (smallest !== undefined) tally.list(smallest)
     hangs = trial.hung ? hangs + 1 : 0
     done++
     if (done < jobs.length && hangs >= patience) stopped = "unresponsive"

@@ -1,0 +1,146 @@
+import * as Fs from "node:fs"
+import { expect, it } from "vitest"
+import * as Launch from "../../src/conformance/launch/Launch.ts"
+import { agentPlugins } from "../support/command.ts"
+import { project, scratch } from "../support/files.ts"
+
+const example = `${project}/docs/examples/adapter.mjs`
+
+/** A folder with an adapter that loads one oddly named skill, whatever it is given. */
+const workspace = () => {
+  const answer = { rejected: null, loaded: { skills: ["<a>&\u001b[2J"] } }
+  const cwd = scratch({
+    "wrong.mjs": `console.log(${JSON.stringify(JSON.stringify(answer))})`,
+    "plain.txt": "",
+    "later.json": '{ "version": 2 }',
+    "broken.json": "{"
+  })
+  const conformance = (...args: Array<string>) =>
+    agentPlugins(["conformance", ...args], { cwd, env: { TMPDIR: cwd } })
+  return {
+    cwd,
+    conformance,
+    wrong: (...args: Array<string>) => conformance("--adapter", "wrong.mjs", "--timeout", "100", ...args)
+  }
+}
+
+it.each(["0", "1"])(
+  "our client passes every launch check through the example adapter (STRICT=%s)",
+  (STRICT) => {
+    const args = [
+      "--launch",
+      "--supports",
+      "skills,stdio,streamable-http,sse",
+      "--timeout",
+      "100",
+      "--format",
+      "json"
+    ]
+    const { status, stdout } = agentPlugins(
+      [
+        "conformance",
+        "--adapter",
+        example,
+        ...args,
+        "--only",
+        "launch,discovery/everything-faulty,generated",
+        "--runs",
+        "4",
+        "--seed",
+        "1"
+      ],
+      { env: { STRICT, TMPDIR: scratch() } }
+    )
+    expect(JSON.parse(stdout)).toMatchObject({
+      failures: [],
+      warnings: [],
+      passed: Launch.checks.length + 5,
+      seed: 1
+    })
+    expect(status).toBe(0)
+  }
+)
+
+it("text names the requirement, and shows the table and how to replay", () => {
+  const { status, stdout, stderr } = workspace().wrong(
+    "--only",
+    "manifest/name-65",
+    "--only",
+    "generated",
+    "--runs",
+    "1",
+    "--seed",
+    "7",
+    "--out",
+    "out"
+  )
+  expect({ status, stderr }).toEqual({ status: 1, stderr: "" })
+  expect(stdout).toMatch(
+    /^failed\[name-length\]: MUST .*\(§5\.5\)\n {2}manifest\/name-65 .*\n.*must be rejected\n {4}out\/manifest-name-65\/plugin$/m
+  )
+  expect(stdout).toMatch(/^§5\.5 +\d of 4 +\d +1 +0$/m)
+  expect(stdout).toContain("0 passed, 2 failed")
+  expect(stdout).toContain("--seed 7 --only generated/1")
+  expect(stdout).not.toContain("\u001b")
+})
+
+it("JSON points at a directory, also without --out", () => {
+  const { failures, ...report } = JSON.parse(
+    workspace().wrong("--only", "manifest/name-65", "--format", "json").stdout
+  )
+  expect(report).toMatchObject({ passed: 0, failed: 1, seed: expect.any(Number) })
+  expect(failures).toMatchObject([
+    { requirement: "name-length", section: "5.5", expected: { rejected: true }, actual: { rejected: null } }
+  ])
+  expect(Fs.readFileSync(`${failures[0].directory}/plugin.json`, "utf8")).toContain("a".repeat(65))
+})
+
+it("JUnit keeps an adapter's text as text", () => {
+  const { status, stdout } = workspace().wrong("--only", "discovery/manifest-only", "--format", "junit")
+  expect(status).toBe(1)
+  expect(stdout).toContain('<testsuites tests="1" failures="1"')
+  expect(stdout).toContain('<failure type="location-absent" message="skills/&#60;a&#62;&#38;')
+  expect(stdout).not.toMatch(/<a>|\u001b/)
+})
+
+it("a baseline is written, and gates later runs, however an editor saves it", () => {
+  const { cwd, conformance } = workspace()
+  Fs.writeFileSync(`${cwd}/rejects`, `#!/bin/sh\necho '{"rejected":true}'\n`, { mode: 0o755 })
+  const rejects = (...args: Array<string>) =>
+    conformance(
+      "--adapter",
+      "rejects",
+      "--runs",
+      "0",
+      "--timeout",
+      "100",
+      "--baseline",
+      "known.json",
+      ...args
+    ).status
+  expect(rejects("--update-baseline")).toBe(0)
+  const text = Fs.readFileSync(`${cwd}/known.json`, "utf8")
+  Fs.writeFileSync(
+    `${cwd}/known.json`,
+    `\ufeff${text.replace("manifest/name-64", "gone").replaceAll("\n", "\r\n")}`
+  )
+  expect(rejects("--only", "manifest/name-1")).toBe(0)
+  expect(rejects("--only", "manifest/name-64")).toBe(1)
+})
+
+it.each([
+  [["--adapter", "absent.mjs"], "is not a file"],
+  [["--adapter", "plain.txt"], "is not executable"],
+  [["--adapter", "wrong.mjs", "--supports", "http"], 'does not know "http"'],
+  [["--adapter", "wrong.mjs", "--concurrency", "0"], "at least 1"],
+  [["--adapter", "wrong.mjs", "--only", "launch"], "need --launch"],
+  [["--adapter", "wrong.mjs", "--baseline", "broken.json"], "it is not JSON"],
+  [["--adapter", "wrong.mjs", "--baseline", "later.json"], "version"],
+  [["--adapter", "wrong.mjs", "--out", "plain.txt"], "could not be written"]
+])("%j is wrong usage", (args, message) => {
+  expect(workspace().conformance(...args)).toEqual({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining(message)
+  })
+})

@@ -1,0 +1,67 @@
+import * as Fs from "node:fs"
+import { describe, expect, it } from "vitest"
+import { Adapter } from "../../src/conformance/index.ts"
+import { scratch } from "../support/files.ts"
+import { faultsOf, judge } from "./support.ts"
+
+const only = ["manifest/empty"]
+const answer = `console.log('{"rejected":"invalid"}')`
+const script = (source: string) => Adapter.fromFile(`${scratch({ "adapter.cjs": source })}/adapter.cjs`)
+
+it.each([
+  ["throws", 'throw new TypeError("broken")', 'exited with 1: "TypeError: broken"'],
+  ["answers, then exits with 3", `${answer}; process.exitCode = 3`, "exited with 3"],
+  ["is killed", 'process.kill(process.pid, "SIGKILL")', "was ended by SIGKILL"],
+  ["prints nothing", "", "printed nothing"],
+  ["logs before it answers", `console.log("loading"); ${answer}`, 'one JSON document: "loading'],
+  ["prints other JSON", 'console.log("[]")', "breaks the contract"],
+  ["prints without end", 'setInterval(() => console.log("x".repeat(1e5)), 1)', "printed more than 1 MiB"]
+])("a program that %s fails the case with the reason", async (_, source, reason) => {
+  expect(faultsOf(await judge(script(source), { only }))).toEqual([expect.stringContaining(reason)])
+})
+
+it("any other file is executed, with the plugin as its one argument and a scratch home", async () => {
+  const folder = scratch()
+  const source = `#!/bin/sh\nprintf '%s\\n' "$#" "$1" "$HOME" > '${folder}/seen'\necho '{"rejected":true,"extra":1}'\n`
+  Fs.writeFileSync(`${folder}/adapter`, source, { mode: 0o755 })
+  expect(await judge(Adapter.fromFile(`${folder}/adapter`), { only })).toMatchObject({ passed: 1, failed: 0 })
+  const [count, directory = "", home] = Fs.readFileSync(`${folder}/seen`, "utf8").split("\n")
+  expect([count, home]).toEqual(["1", directory.replace(/plugin$/, "home")])
+  expect(Fs.existsSync(directory)).toBe(false)
+})
+
+describe.runIf(process.platform === "linux")("no process is left", () => {
+  const isRunning = (pid: number) =>
+    Fs.existsSync(`/proc/${pid}`) && !/\) Z /.test(Fs.readFileSync(`/proc/${pid}/stat`, "utf8"))
+
+  /** Starts one child in its process group and one outside it. Both hold its output open. */
+  const parent = (file: string, rest: string) =>
+    script(`
+      process.on("SIGTERM", () => {})
+      const children = [false, true].map((detached) =>
+        require("node:child_process").spawn("sleep", ["200"], { detached, stdio: "inherit" }))
+      for (const child of children) child.unref()
+      require("node:fs").writeFileSync(${JSON.stringify(file)}, JSON.stringify([process, ...children].map(({ pid }) => pid)))
+      ${rest}`)
+
+  const expectEnded = (file: string) =>
+    expect
+      .poll(() => JSON.parse(Fs.readFileSync(file, "utf8")).map(isRunning), { timeout: 30_000 })
+      .toEqual([false, false, false])
+
+  it("by an adapter that answers", async () => {
+    const file = `${scratch()}/pids`
+    expect(await judge(parent(file, answer), { only })).toMatchObject({ passed: 1 })
+    await expectEnded(file)
+  })
+
+  it("by an adapter that hangs", async () => {
+    const file = `${scratch()}/pids`
+    // A loaded machine may need longer to get the adapter as far as hanging.
+    for (let timeout = 1000; !Fs.existsSync(file); timeout *= 2) {
+      const report = await judge(parent(file, "for (;;);"), { only, timeout })
+      expect(faultsOf(report)).toEqual([expect.stringContaining("did not finish in")])
+    }
+    await expectEnded(file)
+  })
+})

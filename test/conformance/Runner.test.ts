@@ -1,0 +1,125 @@
+import { it } from "@effect/vitest"
+import * as Effect from "effect/Effect"
+import * as Fs from "node:fs"
+import { describe, expect } from "vitest"
+import { Baseline, Generators, Runner } from "../../src/conformance/index.ts"
+import { scratch } from "../support/files.ts"
+import { node } from "../support/services.ts"
+import { adapterOf } from "./clients/launch.ts"
+import { load } from "./clients/load.ts"
+import { ours } from "./clients/ours.ts"
+import { rules } from "./clients/rules.ts"
+import { faultsOf, judge } from "./support.ts"
+
+const anyHost = adapterOf({ loopback: () => true })
+const twoFaults = adapterOf({ loopback: () => true, env: () => true })
+const generated = { only: ["generated"], runs: 40 }
+
+it.effect.prop(
+  "a valid plugin costs nothing, and serves a user's own property",
+  [Generators.validPlugin],
+  ([one]) =>
+    Effect.gen(function* () {
+      expect(one.expect).toMatchObject({ rejected: false, skipped: [], reported: [], optional: [] })
+      expect(yield* Runner.check(ours(), one)).toBeUndefined()
+      expect(yield* Runner.check(() => Effect.succeed({ rejected: "always" }), one)).toBeDefined()
+    }).pipe(Effect.provide(node)),
+  { arbitrary: { runs: 20 } }
+)
+
+describe("a generated failure", () => {
+  it("is the same at any concurrency, and alone", async () => {
+    const report = await judge(anyHost, { ...generated, concurrency: 1 })
+    expect(report.failures.map(({ requirement }) => requirement)).toEqual(["url-https"])
+    expect(report.passed + report.generated.failed).toBe(40)
+    expect(await judge(anyHost, { ...generated, concurrency: 5 })).toEqual(report)
+    expect((await judge(anyHost, { only: report.failures.map(({ id }) => id) })).failures).toEqual(
+      report.failures
+    )
+    expect((await judge(anyHost, { ...generated, seed: 2 })).requirements).not.toEqual(report.requirements)
+  })
+
+  it("is written as a plugin that shows it, beside both results", async () => {
+    const out = scratch()
+    await judge(anyHost, { ...generated, out, bail: true })
+    const [failure] = (await judge(anyHost, { ...generated, out, bail: true })).failures
+    const read = (name: string) =>
+      JSON.parse(Fs.readFileSync(`${failure?.directory}/../${name}.json`, "utf8"))
+    expect(Fs.readdirSync(failure?.directory ?? "")).toEqual(["mcp.json", "plugin.json"])
+    expect(read("actual")).toEqual(load({ ...rules, loopback: () => true }, failure?.directory ?? "").answer)
+    expect(read("expected").skipped).toEqual([{ what: `mcp.json#${read("actual").loaded.mcpServers}` }])
+    expect(read("failure")).toMatchObject({ seed: 1, requirement: "url-https", section: "7.2.1" })
+  })
+})
+
+it("out never replaces a folder that is not the kit's", async () => {
+  const out = scratch({ "remote-http-public/notes.txt": "mine" })
+  await expect(judge(anyHost, { only: ["remote/http-public"], out })).rejects.toThrow("AlreadyExists")
+  expect(Fs.readdirSync(`${out}/remote-http-public`)).toEqual(["notes.txt"])
+})
+
+describe("a partial client", () => {
+  const skillsOnly = adapterOf({ mcpFile: () => "unread" })
+  const stdioOnly = adapterOf({ transports: ["stdio"] })
+  const some = { only: ["discovery", "mcp", "generated"], runs: 20 }
+
+  it("passes with what it declares", async () => {
+    const report = await judge(skillsOnly, {
+      ...some,
+      only: [...some.only, "launch"],
+      supports: ["skills"],
+      launch: true
+    })
+    expect(faultsOf(report)).toEqual([])
+    expect(report.checks.filter((id) => id.startsWith("launch"))).toEqual(["launch/manifest-schema"])
+    expect(report.requirements.find(({ id }) => id === "server-variant")?.exercised).toBe(0)
+    expect(faultsOf(await judge(stdioOnly, { ...some, supports: ["skills", "stdio"] }))).toEqual([])
+  })
+
+  it("fails with what it does not have", async () => {
+    expect((await judge(skillsOnly, { only: ["discovery/whole"] })).failed).toBe(1)
+    expect((await judge(stdioOnly, { only: ["discovery/whole"] })).failed).toBe(1)
+    expect(
+      (await judge(adapterOf(), { only: ["mcp/sse"], supports: ["skills", "stdio", "sse"] })).failed
+    ).toBe(1)
+  })
+})
+
+it("a missing report of a skipped part is a warning", async () => {
+  const silent = (directory: string) => Effect.succeed({ ...load(rules, directory).answer, skipped: [] })
+  const report = await judge(silent, { only: ["skills/name-65"] })
+  expect(report).toMatchObject({ passed: 1, failed: 0, warnings: [{ requirement: "skill-reported" }] })
+})
+
+it("bail stops at the first failure", async () => {
+  const report = await judge(anyHost, { only: ["remote"], bail: true })
+  expect(report).toMatchObject({ failed: 1, stopped: "bail" })
+  expect(report.checks.at(-1)).toBe("remote/http-public")
+})
+
+it("a baseline excuses what it lists, and nothing else", async () => {
+  const options = { only: ["remote/http-public", "stdio/env-root", "generated"], runs: 60, seed: undefined }
+  const baseline = Baseline.fromReport(await judge(anyHost, { ...options, seed: 1 }))
+  const same = await judge(anyHost, { ...options, baseline, bail: true })
+  expect(same).toMatchObject({ failed: 0, seed: 1, fixed: [], known: { length: 2 } })
+  const worse = await judge(twoFaults, { ...options, baseline })
+  expect(worse.failures.map(({ requirement }) => requirement)).toEqual(["env-reserved", "env-reserved"])
+  expect((await judge(anyHost, { only: ["remote/http-private"], baseline })).failed).toBe(1)
+  expect((await judge(adapterOf(), { ...options, baseline })).fixed).toEqual(["remote/http-public"])
+})
+
+it.each([
+  ["fails", () => Effect.fail(new RangeError("no")), "the adapter failed: RangeError: no"],
+  ["throws", () => JSON.parse(""), "the adapter failed: SyntaxError"],
+  ["gives nonsense", () => Effect.succeed({ rejected: null, loaded: [] }), "breaks the contract"],
+  ["leaves out rejected", () => Effect.succeed({}), "breaks the contract"]
+])("a function that %s fails the case", async (_, adapter, reason) => {
+  expect(faultsOf(await judge(adapter, { only: ["manifest/empty"] }))).toEqual([
+    expect.stringContaining(reason)
+  ])
+})
+
+it("a run gives up on an adapter that always hangs", async () => {
+  const report = await judge(() => Effect.never, { timeout: "5 millis" })
+  expect(report).toMatchObject({ passed: 0, failed: 10, stopped: "unresponsive" })
+})
