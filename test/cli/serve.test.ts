@@ -149,12 +149,7 @@ it("writes only protocol to stdout and faults to stderr, and survives a line tha
   expect(messages).toMatchObject([{ id: 1, result: { protocolVersion: "2024-11-05" } }, { id: 2 }])
 })
 
-it.for([
-  ["the end of its input", 0],
-  ["SIGHUP", 129],
-  ["SIGINT", 130],
-  ["SIGTERM", 143]
-] as const)("leaves no process behind after %s", async ([signal, status]) => {
+const stopBy = async (signal: NodeJS.Signals | undefined) => {
   const acme = plugin({
     ready: quirky("stubborn", "parent"),
     starting: quirky("stubborn", "parent", "silent")
@@ -162,8 +157,13 @@ it.for([
   const pids = () => [...acme.events("started"), ...acme.events("grandchild")]
   const { child } = start(acme)
   await eventually(() => pids().length === 4)
-  if (signal === "the end of its input") child.stdin.end()
+  if (signal === undefined) child.stdin.end()
   else child.kill(signal)
-  expect(await once(child, "exit")).toEqual([status, null])
-  expect(pids().filter(isRunning)).toEqual([])
+  await once(child, "exit")
+  return { status: child.exitCode, left: pids().filter(isRunning) }
+}
+
+it("leaves no process behind at the end of its input, or on a signal", async () => {
+  const ends = await Promise.all([stopBy(undefined), stopBy("SIGHUP"), stopBy("SIGINT"), stopBy("SIGTERM")])
+  expect(ends).toEqual([0, 129, 130, 143].map((status) => ({ status, left: [] })))
 })

@@ -238,7 +238,7 @@ it("grows by no process, descriptor or memory in 200 rounds of kill and restart"
   expect(new Set(pids).size).toBe(200)
   expect(pids.filter(isRunning)).toEqual([])
   expect(descriptors).toBe(0)
-  // One connection that was kept would be some 20 KB a round.
+  // About 5 KB a round.
   expect(bytes).toBeLessThan(2 ** 20)
 }, 300_000)
 
