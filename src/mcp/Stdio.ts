@@ -29,13 +29,18 @@ const settling = "500 millis"
 /** Messages that may wait for a server to read them. */
 const backlog = 100_000
 
-const refusal = (command: string, error: PlatformError): Problem.Problem =>
-  Problem.at(
-    error.reason._tag === "NotFound"
-      ? Code.commandMissing(command, /[/\\]/.test(command))
-      : Code.notStarted(command, Door.reasonOf(error), error.reason._tag === "PermissionDenied"),
+const refusal = (command: string, error: PlatformError): Problem.Problem => {
+  const isPath = /[/\\]/.test(command)
+  const isDenied = error.reason._tag === "PermissionDenied"
+  // A search that finds nothing also ends in EACCES, if one folder on PATH is closed to the user.
+  const isMissing = error.reason._tag === "NotFound" || (isDenied && !isPath)
+  return Problem.at(
+    isMissing
+      ? Code.commandMissing(command, isPath)
+      : Code.notStarted(command, Door.reasonOf(error), isDenied),
     ["command"]
   )
+}
 
 const spawn = Effect.fnUntraced(function* (launch: Launch) {
   const windows = process.platform === "win32" && (yield* Effect.promise(() => import("./Windows.ts")))

@@ -6,7 +6,7 @@ export const commandMissing = define(
   {
     code: "server-command-missing",
     explanation:
-      "No program of this name is on the `PATH` that the server is given. Install it, or ship it in the plugin and write a `./` path. A script whose `#!` line names a missing interpreter fails in the same way."
+      "No executable file of this name is on the `PATH` that the server is given. Install it, or ship it in the plugin and write a `./` path. A script whose `#!` line names a missing interpreter fails in the same way."
   },
   (command: string, isPath: boolean) =>
     isPath
