@@ -10,13 +10,12 @@ import { availableParallelism } from "node:os"
 import type { Adapter } from "./Adapter.ts"
 import type { Baseline } from "./Baseline.ts"
 import type { Case } from "./Case.ts"
-import * as Cases from "./Cases.ts"
-import * as Launch from "./launch/Launch.ts"
 import type { Failure, Report } from "./Report.ts"
 import type { Feature } from "./Requirements.ts"
 import type { Client } from "./run/Client.ts"
 import * as Evidence from "./run/Evidence.ts"
 import * as Generated from "./run/Generated.ts"
+import * as Plan from "./run/Plan.ts"
 import * as Support from "./run/Support.ts"
 import { failuresOf, Tally } from "./run/Tally.ts"
 import * as Trial from "./run/Trial.ts"
@@ -36,14 +35,9 @@ export interface Progress {
   readonly failed: number
 }
 
-export interface Options extends ClientOptions {
-  /** How many plugins to generate. The default is 200. */
-  readonly runs?: number | undefined
+export interface Options extends ClientOptions, Plan.Selection {
   /** The default is the baseline's, or else random. */
   readonly seed?: number | undefined
-  readonly launch?: boolean | undefined
-  /** Ids or groups to try, such as `skills/name-65`, `links` or `generated`. The default is all. */
-  readonly only?: ReadonlyArray<string> | undefined
   /** Stop at the first failure that the baseline does not excuse. */
   readonly bail?: boolean | undefined
   readonly baseline?: Baseline | undefined
@@ -76,26 +70,10 @@ export const run = Effect.fn("Runner.run")(function* <R>(
   adapter: Adapter<R>,
   options: Options = {}
 ): Effect.fn.Return<Report, PlatformError, R | FileSystem | Path> {
-  const {
-    runs = 200,
-    only = [],
-    concurrency = availableParallelism(),
-    onProgress = () => Effect.void
-  } = options
+  const { concurrency = availableParallelism(), onProgress = () => Effect.void } = options
   const client = clientOf(adapter, options)
   const seed = options.seed ?? options.baseline?.seed ?? (yield* Random.nextIntBetween(0, 2 ** 31))
-  const launches = options.launch ? Launch.checks.filter((one) => Launch.applies(one, client.support)) : []
-  const jobs = [
-    ...Cases.all.map((one) => ({ id: one.id, run: () => Trial.ofCase(client, one) })),
-    ...launches.map((one) => ({ id: one.id, run: () => Effect.scoped(Launch.run(client, one)) })),
-    ...Array.from({ length: runs }, (_, index) => Generated.idOf(index + 1)).map((id) => ({
-      id,
-      run: () => Generated.run(client, seed, id, 0)
-    }))
-  ].filter(
-    ({ id }) => only.length === 0 || only.some((group) => `${id}/`.startsWith(group.replace(/\/?$/, "/")))
-  )
-
+  const jobs = Plan.make(options)
   const tally = new Tally(options.baseline)
   const shrink = Generated.shrinker(client, seed)
   let done = 0
@@ -115,10 +93,7 @@ export const run = Effect.fn("Runner.run")(function* <R>(
 
   // The results are taken in order, so that the report does not depend on which adapter was quicker.
   yield* Stream.fromIterable(jobs).pipe(
-    Stream.mapEffect(
-      (job): Effect.Effect<Trial.Trial | undefined, PlatformError, R | FileSystem | Path> => job.run(),
-      { concurrency }
-    ),
+    Stream.mapEffect((job) => job.run(client, seed), { concurrency }),
     Stream.filter((trial) => trial !== undefined),
     Stream.runForEachWhile(take)
   )

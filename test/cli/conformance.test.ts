@@ -133,7 +133,7 @@ it.each([
   [["--adapter", "plain.txt"], "is not executable"],
   [["--adapter", "wrong.mjs", "--supports", "http"], 'does not know "http"'],
   [["--adapter", "wrong.mjs", "--concurrency", "0"], "at least 1"],
-  [["--adapter", "wrong.mjs", "--only", "launch"], "need --launch"],
+  [["--adapter", "wrong.mjs", "--only", "links,launch"], "need --launch"],
   [["--adapter", "wrong.mjs", "--baseline", "broken.json"], "it is not JSON"],
   [["--adapter", "wrong.mjs", "--baseline", "later.json"], "version"],
   [["--adapter", "wrong.mjs", "--out", "plain.txt"], "could not be written"]

@@ -13,11 +13,25 @@ it.each([
   ["answers, then exits with 3", `${answer}; process.exitCode = 3`, "exited with 3"],
   ["is killed", 'process.kill(process.pid, "SIGKILL")', "was ended by SIGKILL"],
   ["prints nothing", "", "printed nothing"],
-  ["logs before it answers", `console.log("loading"); ${answer}`, 'one JSON document: "loading'],
+  ["logs after it answers", `${answer}; console.log("done")`, "other than one JSON document"],
+  ["prints text", 'console.log("loading")', 'one JSON document: "loading'],
   ["prints other JSON", 'console.log("[]")', "breaks the contract"],
   ["prints without end", 'setInterval(() => console.log("x".repeat(1e5)), 1)', "printed more than 1 MiB"]
 ])("a program that %s fails the case with the reason", async (_, source, reason) => {
   expect(faultsOf(await judge(script(source), { only }))).toEqual([expect.stringContaining(reason)])
+})
+
+it("a banner before the answer is allowed, and so is a skipped path in another spelling", async () => {
+  const report = {
+    rejected: null,
+    loaded: { skills: ["steady"] },
+    skipped: [{ what: ".\\skills\\subject/" }]
+  }
+  const adapter = script(`console.log("Client 1.0"); console.log(${JSON.stringify(JSON.stringify(report))})`)
+  expect(await judge(adapter, { only: ["skills/empty"], supports: ["skills"] })).toMatchObject({
+    passed: 1,
+    warnings: []
+  })
 })
 
 it("any other file is executed, with the plugin as its one argument and a scratch home", async () => {

@@ -5,6 +5,7 @@ import { FileSystem } from "effect/FileSystem"
 import * as Schema from "effect/Schema"
 import { Baseline } from "../../conformance/Baseline.ts"
 import { Feature } from "../../conformance/Requirements.ts"
+import * as Plan from "../../conformance/run/Plan.ts"
 import type * as Runner from "../../conformance/Runner.ts"
 import * as Text from "../../core/Text.ts"
 import { Usage } from "../Stop.ts"
@@ -106,17 +107,23 @@ export const optionsOf = Effect.fnUntraced(function* (
   )
   yield* checkAdapter(input.adapter)
 
+  const selection = { launch, runs, only, supports: supports.length > 0 ? supports : undefined }
+  const jobs = Plan.make(selection)
+  const stray = only.find((group) => !jobs.some(({ id }) => Plan.isIn(group, id)))
+  yield* refuse(
+    stray !== undefined,
+    `--only ${Text.quote(stray ?? "")} matches no check`,
+    "launch checks need --launch, and generated/N needs --runs of N or more"
+  )
+
   const isNew =
     updateBaseline &&
     !(yield* FileSystem.use((fs) => fs.exists(baseline ?? "")).pipe(Effect.orElseSucceed(() => true)))
   return {
-    launch,
-    runs,
+    ...selection,
     seed,
     bail,
-    only,
     concurrency,
-    supports: supports.length > 0 ? supports : undefined,
     timeout: timeout === undefined ? undefined : Duration.seconds(timeout),
     baseline: baseline === undefined || isNew ? undefined : yield* readBaseline(baseline)
   }

@@ -35,21 +35,11 @@ export const run: (
         Runner.run(Adapter.fromFile(input.adapter), { ...options, onProgress })
       )
     )
-    if (report.checks.length + report.generated.tried === 0) {
-      return yield* new Usage({
-        message: "--only matches no check",
-        hint: "launch checks need --launch, and generated/N needs --runs of N or more"
-      })
-    }
     if (report.failed === 0) yield* print(report, input)
-    else
-      yield* print(
-        yield* Evidence.write(
-          report,
-          input.out ?? (yield* fs.makeTempDirectory({ prefix: "conformance-failures-" }))
-        ),
-        input
-      )
+    else {
+      const out = input.out ?? (yield* fs.makeTempDirectory({ prefix: "conformance-failures-" }))
+      yield* print(yield* Evidence.write(report, out), input)
+    }
 
     if (report.stopped === "unresponsive") {
       return yield* new Failed({

@@ -20,6 +20,10 @@ const isSkill = (what: string) => what.startsWith("skills")
 const nameOf = (feature: Feature) => (name: string) =>
   feature === "skills" ? `skills/${name}` : `mcp.json#${name}`
 
+/** The contract lets a skipped path be written as in `./skills\a/`. A server's name is no path. */
+const plainly = (what: string) =>
+  what.replace(/^[^#]*/, (path) => path.replaceAll("\\", "/").replace(/^\.\/|\/$/g, ""))
+
 /** For something skipped: the rule that the rest must survive it, and the rule to report it. */
 const boundaryOf = (what: string): { readonly isolated: Id; readonly reported: Id } => {
   if (what === "skills") return { isolated: "failure-isolated", reported: "failure-reported" }
@@ -118,7 +122,7 @@ export const judge = (one: Case, support: Support.Support, answer: Answer): Verd
     return declined.length > 0 && !isSkill(what) ? "transport-skipped" : ruleFor(what)
   }
   const allowed = [...required, ...unsupported, ...optional]
-  const saidSkipped = (answer.skipped ?? []).map(({ what }) => what ?? "")
+  const saidSkipped = (answer.skipped ?? []).map(({ what }) => plainly(what ?? ""))
   const saidReported = (answer.reported ?? []).map(({ field }) => field ?? "")
   const isSound = (what: string) =>
     required.includes(what) ||

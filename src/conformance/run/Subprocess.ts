@@ -89,14 +89,14 @@ export const run: (
 
 const parse = Schema.decodeEffect(Schema.fromJsonString(Schema.Unknown))
 
-/** Gives the one JSON document that the program prints. */
+/** Gives the one JSON document that the program prints. The contract allows a banner before it. */
 export const json = (
   file: string,
   args: ReadonlyArray<string>,
   home: string
 ): Effect.Effect<unknown, Misbehaved, Services> =>
   Effect.flatMap(run(file, args, home), (output) =>
-    Effect.mapError(parse(output), () => {
+    Effect.mapError(parse(output.slice(Math.max(0, output.indexOf("{")))), () => {
       const what =
         output.trim() === "" ? "nothing" : `something other than one JSON document: ${excerpt(output)}`
       return new Misbehaved({ message: `printed ${what}` })
