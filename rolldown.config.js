@@ -20,12 +20,46 @@ const licences = {
   }
 }
 
-export default defineConfig({
-  input: { "agent-plugins": "src/cli/main.ts" },
+const launcher = {
+  name: "launcher",
+  buildStart() {
+    const emit = (fileName, source) => this.emitFile({ type: "asset", fileName, source })
+    emit("agent-plugins.js", readFileSync("src/cli/bin.cjs"))
+    emit("package.json", JSON.stringify({ type: "commonjs" }))
+  }
+}
+
+/** Effect imports these eagerly, though the quick commands never or rarely call them. */
+const lighter = {
+  name: "lighter",
+  resolveId: (id) => (id === "node:crypto" ? "\0crypto" : null),
+  load(id) {
+    if (id === "\0crypto") {
+      return 'export const randomBytes = (size) => process.getBuiltinModule("node:crypto").randomBytes(size)'
+    }
+    return /cli[\\/]internal[\\/](wizard\.js|completions[\\/]\w+\.js)$/.test(id)
+      ? "export let run, renderIntroduction, renderCompletion, renderQuit, fromCommand, generate"
+      : null
+  }
+}
+
+const bundle = (name, plugins, extension, output) => ({
+  input: `src/cli/${name}.ts`,
   platform: "node",
   // The `main` of jsonc-parser is UMD, whose `require` calls a bundler can't follow.
   resolve: { mainFields: ["module", "main"] },
   transform: { define: { PACKAGE_VERSION: JSON.stringify(version) } },
-  plugins: [licences],
-  output: { dir: "dist/bin", format: "esm", minify: true }
+  plugins,
+  output: {
+    dir: "dist/bin",
+    entryFileNames: `${name}/[name].${extension}`,
+    chunkFileNames: `${name}/[name]-[hash].${extension}`,
+    minify: true,
+    ...output
+  }
 })
+
+export default defineConfig([
+  bundle("main", [licences, launcher], "mjs", { format: "esm" }),
+  bundle("quick", [lighter], "js", { format: "cjs", dynamicImportInCjs: false })
+])

@@ -1,79 +1,21 @@
-#!/usr/bin/env node
+/** Every command. */
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import * as CliConfig from "effect/cli/CliConfig"
-import * as CliError from "effect/cli/CliError"
-import * as CliOutput from "effect/cli/CliOutput"
 import * as Command from "effect/cli/Command"
-import * as GlobalFlag from "effect/cli/GlobalFlag"
-import * as Console from "effect/Console"
-import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
-import * as Logger from "effect/Logger"
-import * as References from "effect/References"
-import { layerSyncReads } from "../node/SyncReads.ts"
 import * as Authoring from "./commands/authoring.ts"
 import * as Conformance from "./commands/conformance.ts"
 import * as Hosting from "./commands/hosting.ts"
 import * as Loading from "./commands/loading.ts"
 import * as Serving from "./commands/serving.ts"
-import * as Output from "./Output.ts"
-import { runMain } from "./runMain.ts"
+import * as Program from "./Program.ts"
 
-/** Set by the bundler. */
-declare const PACKAGE_VERSION: string
-
-const command = Command.make("agent-plugins").pipe(
-  Command.withDescription("Load, check and run Agent Plugins"),
-  Command.withSubcommands([
+Program.run(
+  Command.withSubcommands(Program.root, [
     // In the order of --help.
     ...Loading.commands,
     ...Authoring.commands,
     ...Hosting.commands,
     ...Serving.commands,
     ...Conformance.commands
-  ])
-)
-
-const complain = (message: string, hint: string | undefined): Effect.Effect<void> => {
-  const style = Output.styleOf("stderr")
-  const help = hint === undefined ? "" : `\n  = ${style.bold("help")}: ${Output.safe(hint)}`
-  return message === ""
-    ? Effect.void
-    : Console.error(`${style.error("error")}: ${Output.safe(message)}${help}`)
-}
-
-/** Effect prints help after a usage error to standard output, where it would pass for a result. */
-const presenter: CliOutput.Presenter = {
-  present: (event) => {
-    if (event._tag === "InvalidInvocation") {
-      const hint = `see \`${event.commandPath.join(" ")} --help\``
-      return complain(event.errors.map((error) => error.message.replace(/\s*\n\s*/g, " ")).join("; "), hint)
-    }
-    const formatter = (stream: "stdout" | "stderr") =>
-      CliOutput.defaultFormatter({ colors: Output.isColoured(stream) })
-    if (event._tag === "Version") return Console.log(`${event.name} ${event.version}`)
-    return event.reason === "Requested"
-      ? Console.log(formatter("stdout").formatHelpDoc(event.helpDoc))
-      : Console.error(formatter("stderr").formatHelpDoc(event.helpDoc))
-  }
-}
-
-const services = Layer.mergeAll(
-  Layer.provideMerge(layerSyncReads, NodeServices.layer),
-  CliOutput.layerPresenter(presenter),
-  CliConfig.layer({
-    builtIns: [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, GlobalFlag.LogLevel]
-  }),
-  Layer.succeed(Logger.LogToStderr, true),
-  // A report already holds every fault. --log-level shows them as they happen.
-  Layer.succeed(References.MinimumLogLevel, "Error")
-)
-
-Command.run(command, { version: PACKAGE_VERSION }).pipe(
-  Effect.as(0),
-  Effect.catchTag("Failed", ({ message, hint }) => Effect.as(complain(message, hint), 1)),
-  Effect.catchTag("Usage", ({ message, hint }) => Effect.as(complain(message, hint), 2)),
-  Effect.catchIf(CliError.isCliError, () => Effect.succeed(2)),
-  Effect.provide(services),
-  runMain
+  ]),
+  NodeServices.layer
 )

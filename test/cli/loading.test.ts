@@ -134,7 +134,7 @@ it("--version is the package's, and the docs have every command and flag of --he
   for (const command of commands) {
     const flags = agentPlugins([command, "--help"]).stdout.match(/(?<=^ {2})--[\w-]+/gm) ?? []
     expect(
-      [command, ...flags].filter((word) => !pages.join().includes(`\`${word}`)),
+      [command, ...flags].filter((word) => !new RegExp(`[\` ]${word}[\` ]`).test(pages.join())),
       command
     ).toEqual([])
   }

@@ -1,0 +1,70 @@
+/** Runs a list of commands as `agent-plugins`: its services, its errors and its exit codes. */
+import * as CliConfig from "effect/cli/CliConfig"
+import * as CliError from "effect/cli/CliError"
+import * as CliOutput from "effect/cli/CliOutput"
+import * as Command from "effect/cli/Command"
+import * as GlobalFlag from "effect/cli/GlobalFlag"
+import * as Console from "effect/Console"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Logger from "effect/Logger"
+import * as References from "effect/References"
+import { layerSyncReads } from "../node/SyncReads.ts"
+import * as Output from "./Output.ts"
+import { runMain } from "./runMain.ts"
+import type { Failed, Usage } from "./Stop.ts"
+
+/** Set by the bundler. */
+declare const PACKAGE_VERSION: string
+
+export const root = Command.make("agent-plugins").pipe(
+  Command.withDescription("Load, check and run Agent Plugins")
+)
+
+const complain = (message: string, hint: string | undefined): Effect.Effect<void> => {
+  const style = Output.styleOf("stderr")
+  const help = hint === undefined ? "" : `\n  = ${style.bold("help")}: ${Output.safe(hint)}`
+  return message === ""
+    ? Effect.void
+    : Console.error(`${style.error("error")}: ${Output.safe(message)}${help}`)
+}
+
+/** Effect prints help after a usage error to standard output, where it would pass for a result. */
+const presenter: CliOutput.Presenter = {
+  present: (event) => {
+    if (event._tag === "InvalidInvocation") {
+      const hint = `see \`${event.commandPath.join(" ")} --help\``
+      return complain(event.errors.map((error) => error.message.replace(/\s*\n\s*/g, " ")).join("; "), hint)
+    }
+    const formatter = (stream: "stdout" | "stderr") =>
+      CliOutput.defaultFormatter({ colors: Output.isColoured(stream) })
+    if (event._tag === "Version") return Console.log(`${event.name} ${event.version}`)
+    return event.reason === "Requested"
+      ? Console.log(formatter("stdout").formatHelpDoc(event.helpDoc))
+      : Console.error(formatter("stderr").formatHelpDoc(event.helpDoc))
+  }
+}
+
+const services = Layer.mergeAll(
+  layerSyncReads,
+  CliOutput.layerPresenter(presenter),
+  CliConfig.layer({
+    builtIns: [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, GlobalFlag.LogLevel]
+  }),
+  Layer.succeed(Logger.LogToStderr, true),
+  // A report already holds every fault. --log-level shows them as they happen.
+  Layer.succeed(References.MinimumLogLevel, "Error")
+)
+
+export const run = <Input, ContextInput>(
+  command: Command.Command<"agent-plugins", Input, ContextInput, Failed | Usage, Command.Environment>,
+  platform: Layer.Layer<Command.Environment>
+): void =>
+  Command.runWith(command, { version: PACKAGE_VERSION })(process.argv.slice(2)).pipe(
+    Effect.as(0),
+    Effect.catchTag("Failed", ({ message, hint }) => Effect.as(complain(message, hint), 1)),
+    Effect.catchTag("Usage", ({ message, hint }) => Effect.as(complain(message, hint), 2)),
+    Effect.catchIf(CliError.isCliError, () => Effect.succeed(2)),
+    Effect.provide(Layer.provideMerge(services, platform)),
+    runMain
+  )
