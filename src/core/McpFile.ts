@@ -68,7 +68,7 @@ export const parse = (
   const json = Json.parse(text, limits)
   if (Result.isFailure(json)) return Result.fail(Verdict.dropMcp(origin, [json.failure]))
   const { value: document, locate } = json.success
-  const site = { ...origin, locate }
+  const site = { file: origin.file, plugin: origin.plugin, locate }
   if (Predicate.isObject(document) && document["$schema"] !== version.mcpId) {
     const rest = Shape.problemsOf(version.decodeMcp({ ...document, $schema: version.mcpId }))
     const problem = Problem.at(schemaProblem(document["$schema"], version), ["$schema"])

@@ -9,6 +9,7 @@ import * as Verdict from "../core/Verdict.ts"
 import * as Door from "../loader/Door.ts"
 import * as Folder from "../loader/Folder.ts"
 import * as Links from "../loader/Links.ts"
+import * as Pace from "../loader/Pace.ts"
 import * as Package from "../loader/Package.ts"
 import { readSkill } from "../loader/Skills.ts"
 import type { Places } from "./Environment.ts"
@@ -102,7 +103,7 @@ export const make = (paths: Path, places: Places, reading: Reading, memo: MakeMe
       remember(`${label} ${entry.type} ${folder.path}/${entry.name}`, () =>
         FileSystem.use((fs) => read({ ...folder, io: { paths, fs } }, entry))
       )
-    const value = yield* Effect.forEach(folder.entries, one, { concurrency: reading.concurrency })
+    const value = yield* Pace.forEach(folder.entries, one, reading.concurrency)
     const ignored = folder.entries.flatMap(({ name }, index) => {
       const found = value[index]
       const lacks = found?.ledger.diagnostics.length === 0 && !name.startsWith(".") && lacking(found)

@@ -8,6 +8,7 @@ import type { Reading } from "../core/Reading.ts"
 import * as Step from "../core/Step.ts"
 import * as Verdict from "../core/Verdict.ts"
 import * as Door from "./Door.ts"
+import * as Pace from "./Pace.ts"
 import * as Package from "./Package.ts"
 
 /** What a child directory turned out to be. `root` has its links resolved. */
@@ -49,8 +50,6 @@ export const readChild = Effect.fnUntraced(
     entry: DirectoryEntry,
     reading: Reading
   ): Effect.fn.Return<Step.Step<Child | undefined>, SourceDropped, Door.Services> {
-    // Synchronous reads would otherwise hold the event loop for a whole folder.
-    yield* Effect.yieldNow
     const site = { file: Door.pathOf(folder, entry.name), subject: entry.name }
     const target = Door.asRoot(
       yield* Effect.mapError(Door.follow(folder, entry), (problem) => Verdict.dropSource(site, [problem]))
@@ -72,9 +71,9 @@ export const read = (
   folder: Door.Directory,
   reading: Reading
 ): Effect.Effect<Step.Step<ReadonlyArray<Child>>, never, Door.Services> =>
-  Effect.forEach(folder.entries, (entry) => readChild(folder, entry, reading), {
-    concurrency: reading.concurrency
-  }).pipe(Effect.map(Step.collect))
+  Pace.forEach(folder.entries, (entry) => readChild(folder, entry, reading), reading.concurrency).pipe(
+    Effect.map(Step.collect)
+  )
 
 export const pluginsOf = (children: ReadonlyArray<Child>): ReadonlyArray<Plugin> =>
   children.flatMap((child) => (child._tag === "Loaded" ? [child.plugin] : []))

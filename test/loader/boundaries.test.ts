@@ -1,4 +1,5 @@
 import { expect, it } from "@effect/vitest"
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Logger from "effect/Logger"
@@ -95,5 +96,35 @@ it.effect("each fault is logged once, as text that a terminal won't act on", () 
       expect.stringContaining('skill "\\u001b[2J" is skipped'),
       expect.stringContaining("the plugin is rejected")
     ])
+  })
+)
+
+it.effect("the event loop gets its turns among synchronous reads, whatever the concurrency", () =>
+  Effect.gen(function* () {
+    const folder = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`p${n}/plugin.json`, manifest()]))
+    // Each read takes 3 ms on the test's clock.
+    const clock = yield* Clock.Clock
+    let now = 1
+    const reads = [0]
+    const before = ({ method }: Call) =>
+      Effect.sync(() => {
+        if (method !== "readFile") return
+        now += 3
+        reads[reads.length - 1]!++
+      })
+    let turn = setImmediate(function next() {
+      reads.push(0)
+      turn = setImmediate(next)
+    })
+    const { plugins } = yield* Loader.loadDirectory("/").pipe(
+      Effect.provide(memory(folder, { before })),
+      Effect.provideService(
+        Clock.Clock,
+        Object.create(clock, { currentTimeMillisUnsafe: { value: () => now } })
+      ),
+      Effect.ensuring(Effect.sync(() => clearImmediate(turn)))
+    )
+    expect(plugins).toHaveLength(40)
+    expect(Math.max(...reads)).toBeLessThanOrEqual(4)
   })
 )

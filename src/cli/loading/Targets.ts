@@ -8,6 +8,7 @@ import * as Step from "../../core/Step.ts"
 import * as Text from "../../core/Text.ts"
 import * as Door from "../../loader/Door.ts"
 import * as Folder from "../../loader/Folder.ts"
+import * as Pace from "../../loader/Pace.ts"
 import * as Package from "../../loader/Package.ts"
 import { Usage } from "../Stop.ts"
 
@@ -84,10 +85,10 @@ const loadTarget = Effect.fnUntraced(function* (
 
   // `.claude-plugin` and its like hold a plugin.json, but describe the directory above them.
   const { isOwnEntry, pointer } = yield* vendors
-  const children = yield* Effect.forEach(
+  const children = yield* Pace.forEach(
     root.entries.filter(({ name }) => !isOwnEntry(name)),
     (entry) => Effect.flatMap(Folder.readChild(root, entry, reading), withPointer),
-    { concurrency: reading.concurrency }
+    reading.concurrency
   )
   const found = children.filter(isFound)
   const own = yield* pointer(root)

@@ -1,0 +1,23 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Semaphore from "effect/Semaphore"
+
+const sliceMillis = 5
+
+/**
+ * `Effect.forEach`, giving the event loop a turn every few milliseconds. Synchronous reads never give it
+ * one, and fibers that all yield together would also resume together, so they queue for it.
+ */
+export const forEach = <A, B, E, R>(
+  items: ReadonlyArray<A>,
+  f: (item: A) => Effect.Effect<B, E, R>,
+  concurrency: number
+): Effect.Effect<Array<B>, E, R> =>
+  Clock.clockWith((clock) => {
+    let due = 0
+    const renew = () => void (due = clock.currentTimeMillisUnsafe() + sliceMillis)
+    const turn = Semaphore.makeUnsafe(1).withPermit(Effect.map(Effect.yieldNow, renew))
+    const paced = (item: A) =>
+      clock.currentTimeMillisUnsafe() < due ? f(item) : Effect.flatMap(turn, () => f(item))
+    return Effect.forEach(items, paced, { concurrency })
+  })
