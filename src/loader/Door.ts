@@ -126,9 +126,12 @@ export const list = (target: Target): Effect.Effect<Directory, Problem> => {
   })
 }
 
+/** Set by `layerSyncReads`, whose `exists` builds no error for a path that is not there. */
+const cheapMisses = Symbol.for("effect-agent-plugins/cheapMisses")
+
 /**
  * Follows the entry of exactly this name, which has capitals, in a directory that is not listed yet.
- * Listing costs as much as a read, so it is left for links and for directories that ignore case.
+ * Where misses are cheap, a miss in lower case shows that the name is exact, and spares the listing.
  */
 export const find = (parent: Target, name: string): Effect.Effect<Target | undefined, Problem, Services> => {
   const { fs } = parent.io
@@ -137,7 +140,7 @@ export const find = (parent: Target, name: string): Effect.Effect<Target | undef
       const found = entry(directory, name)
       return found === undefined ? Effect.undefined : follow(directory, found)
     })
-  if (!parent.inside) return byListing()
+  if (!parent.inside || !(cheapMisses in fs)) return byListing()
   return Effect.matchEffect(fs.lstat(pathOf(parent, name)), {
     onFailure: (error) => (error.reason._tag === "NotFound" ? Effect.undefined : unreadable(name)(error)),
     onSuccess: ({ type, size }) =>

@@ -49,13 +49,15 @@ const synchronously =
     })
 
 /**
- * The given file system, with `stat`, `lstat`, `readLink`, `readDirectoryEntries` and `readFile` made
- * synchronous. They go to the real disk, so give it a file system that does too.
+ * The given file system, with `stat`, `lstat`, `exists`, `readLink`, `readDirectoryEntries` and `readFile`
+ * made synchronous. They go to the real disk, so give it a file system that does too.
  */
 export const layerSyncReads: Layer.Layer<FileSystem.FileSystem, never, FileSystem.FileSystem> = Layer.effect(
   FileSystem.FileSystem,
   FileSystem.FileSystem.useSync((fs) => ({
     ...fs,
+    // Tells the loader that asking for a path is cheaper here than listing its directory.
+    [Symbol.for("effect-agent-plugins/cheapMisses")]: true,
     stat: synchronously((path) => infoOf(Fs.statSync(path, { bigint: true })), fs.stat),
     lstat: synchronously((path) => infoOf(Fs.lstatSync(path, { bigint: true })), fs.lstat),
     exists: synchronously((path) => Fs.statSync(path, { throwIfNoEntry: false }) !== undefined, fs.exists),

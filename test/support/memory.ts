@@ -18,6 +18,8 @@ export interface Options {
   readonly before?: (call: Call) => Effect.Effect<void, PlatformError.PlatformError>
   readonly order?: <A>(entries: Array<A>) => Array<A>
   readonly ignoreCase?: boolean
+  /** Makes the loader find skills as it does under `layerSyncReads`. */
+  readonly cheapMisses?: boolean
 }
 
 export const ioError = ({ method, path }: Call, _tag: PlatformError.SystemErrorTag, description: string) =>
@@ -36,7 +38,10 @@ const infoOf = (stats: Kind & { size: number | bigint }) =>
   }) as FileSystem.File.Info
 
 /** A read-only `FileSystem` in memory, with Effect's own `Path`: nothing of Node's is behind it. */
-export const memory = (tree: Tree, { before, order = (entries) => entries, ignoreCase }: Options = {}) => {
+export const memory = (
+  tree: Tree,
+  { before, order = (entries) => entries, ignoreCase, cheapMisses }: Options = {}
+) => {
   const fs = createFsFromVolume(new Volume())
   write("/", tree, fs as never)
 
@@ -64,6 +69,7 @@ export const memory = (tree: Tree, { before, order = (entries) => entries, ignor
     quiet,
     Path.layer,
     FileSystem.layerNoop({
+      ...(cheapMisses && { [Symbol.for("effect-agent-plugins/cheapMisses")]: true }),
       stat: call("stat", (path) => infoOf(fs.statSync(path))),
       lstat: call("lstat", (path) => infoOf(fs.lstatSync(path))),
       exists: call("exists", (path) => fs.existsSync(path)),
