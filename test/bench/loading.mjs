@@ -4,22 +4,25 @@ import { floor, loader, stock, sync } from "./contenders.mjs"
 import { generate } from "./inputs.mjs"
 import { interleave, row } from "./measure.mjs"
 
-export const loading = async (standard, scratch) => {
-  const faulty = generate(`${scratch}/faulty`, 1000, { faulty: true })
-  const times = await interleave(
-    {
-      floor: floor(standard),
-      sync: loader(standard, sync),
-      stock: loader(standard, stock),
-      faulty: loader(faulty, sync)
-    },
-    { rounds: 21, warmups: 3 }
+const compare = async (work, ours, baseline, target) => {
+  const times = await interleave({ baseline, ours }, { rounds: 31, warmups: 5 })
+  return [row(work, times.ours, times.baseline, target)]
+}
+
+export const withSyncReads = (standard) =>
+  compare("Standard set with layerSyncReads, against the floor", loader(standard, sync), floor(standard), 3)
+
+export const withStock = (standard) =>
+  compare(
+    "Standard set on the stock file system, against the floor",
+    loader(standard, stock),
+    floor(standard),
+    10
   )
-  return [
-    row("Standard set with layerSyncReads, against the floor", times.sync, times.floor, 3),
-    row("Standard set on the stock file system, against the floor", times.stock, times.floor, 10),
-    row("A fault in every plugin, against none", times.faulty, times.sync, 2)
-  ]
+
+export const faults = (standard, scratch) => {
+  const faulty = generate(`${scratch}/faulty`, 1000, { faulty: true })
+  return compare("A fault in every plugin, against none", loader(faulty, sync), loader(standard, sync), 2)
 }
 
 export const scale = async (standard, scratch) => {

@@ -11,13 +11,12 @@ import * as Os from "node:os"
 import * as Path from "node:path"
 import { Host } from "../../dist/index.js"
 import { layerSyncReads, watcher } from "../../dist/node/index.js"
+import { row } from "./measure.mjs"
 
 const warmUps = 3
 const rounds = 11
 
 const median = (samples) => samples.slice(warmUps).sort((a, b) => a - b)[(rounds - 1) / 2]
-
-const row = (work, ours, baseline, target) => ({ work, ours, baseline, ratio: ours / baseline, target })
 
 const current = Host.Host.use((host) => host.current)
 
@@ -60,7 +59,7 @@ const measure = Effect.fnUntraced(function* (options, plugins, spans) {
   ]
 })
 
-export default async function reload(directory) {
+export default async function reload({ directory }) {
   const home = Fs.mkdtempSync(Path.join(Os.tmpdir(), "agent-plugins-"))
   try {
     // Skills are edited, so it works on a copy.

@@ -1,17 +1,32 @@
-/** `npm run bench` runs every part; `npm run bench -- loading startup` only those named. */
+/** `npm run bench` runs every part; `npm run bench -- sync startup` only those named. */
+import { execFileSync } from "node:child_process"
 import { mkdtempSync, realpathSync, rmSync } from "node:fs"
 import * as Os from "node:os"
 import { generate } from "./inputs.mjs"
-import { loading, scale } from "./loading.mjs"
-import reload from "./reload.mjs"
-import servers from "./servers.mjs"
-import { startup } from "./startup.mjs"
 
-const parts = { loading, startup, reload: ({ directory }) => reload(directory), servers, scale }
+const parts = {
+  sync: ["loading.mjs", "withSyncReads"],
+  stock: ["loading.mjs", "withStock"],
+  faults: ["loading.mjs", "faults"],
+  startup: ["startup.mjs", "startup"],
+  reload: ["reload.mjs", "default"],
+  servers: ["servers.mjs", "default"],
+  scale: ["loading.mjs", "scale"]
+}
+
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)
 if (!chosen.every((name) => Object.hasOwn(parts, name))) {
   console.error(`The parts are: ${Object.keys(parts).join(", ")}`)
   process.exit(2)
+}
+
+/** Each part has a process of its own, so that none inherits another's garbage or compiled code. */
+const measure = ([file, name], ...inputs) => {
+  const program = `
+    const part = await import(${JSON.stringify(new URL(file, import.meta.url))})
+    console.log(JSON.stringify(await part.${name}(...${JSON.stringify(inputs)})))`
+  const stdio = ["ignore", "pipe", "inherit"]
+  return JSON.parse(execFileSync(process.execPath, ["--input-type=module", "--eval", program], { stdio }))
 }
 
 const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 })
@@ -22,7 +37,7 @@ const scratch = realpathSync(mkdtempSync(`${Os.tmpdir()}/agent-plugins-bench-`))
 try {
   const standard = generate(`${scratch}/standard`, 1000)
   for (const name of chosen) {
-    for (const { work, ours, baseline, ratio, target } of await parts[name](standard, scratch)) {
+    for (const { work, ours, baseline, ratio, target } of measure(parts[name], standard, scratch)) {
       const verdict = ratio <= target ? "met" : "missed"
       console.log(`| ${work} | ${[ours, baseline, ratio, target].map(figure).join(" | ")} | ${verdict} |`)
     }

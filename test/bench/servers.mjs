@@ -11,6 +11,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { Host } from "../../dist/index.js"
 import { Servers } from "../../dist/mcp/index.js"
+import * as Measure from "./measure.mjs"
 
 const inProject = (path) => join(import.meta.dirname, "../..", path)
 const words = inProject("docs/examples/plugins/notes/server.mjs")
@@ -52,15 +53,8 @@ const timed = async (times, work) => {
   return result
 }
 
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1]
-
-const row = (work, ours, baseline, target) => ({
-  work,
-  ours: median(ours),
-  baseline: median(baseline),
-  ratio: median(ours) / median(baseline),
-  target
-})
+const row = (work, ours, baseline, target) =>
+  Measure.row(work, Measure.median(ours), Measure.median(baseline), target)
 
 const starts = async (home) => {
   const root = writePlugin(home, 20, slow)
@@ -75,7 +69,7 @@ const starts = async (home) => {
     )
     await Promise.all(clients.map((client) => client.close()))
   }
-  return [row("20 stdio servers that take 1 s, all ready", times.ours, times.bare, 1.3)]
+  return [row("20 stdio servers that take 1 s, all ready, against the bare SDK", times.ours, times.bare, 1.3)]
 }
 
 const calls = async (home) => {
@@ -110,8 +104,8 @@ const calls = async (home) => {
     await Promise.all([runtime.dispose(), bare.close(), served.close()])
   }
   return [
-    row("A tool call", times[1], times[0], 1.3),
-    row("A tool call through serve", times[2], times[0], 3)
+    row("A tool call, against the bare SDK", times[1], times[0], 1.3),
+    row("A tool call through serve, against the bare SDK", times[2], times[0], 3)
   ]
 }
 
