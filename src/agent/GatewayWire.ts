@@ -3,7 +3,7 @@
  * takes less time a call than Effect's `McpServer`.
  */
 import * as Sdk from "@modelcontextprotocol/server"
-import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio"
+import { serveStdio } from "@modelcontextprotocol/server/stdio"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import type * as Scope from "effect/Scope"
@@ -14,6 +14,7 @@ import { identity } from "../mcp/Identity.ts"
 import * as Servers from "../mcp/Servers.ts"
 import type * as Catalog from "./Catalog.ts"
 import * as Content from "./Content.ts"
+import * as GatewayStdio from "./GatewayStdio.ts"
 import * as Offer from "./Offer.ts"
 
 /** A client that has gone misses a notification, and the end of its input follows. */
@@ -61,8 +62,7 @@ export const run = Effect.fnUntraced(function* (
   const servers = yield* Servers.Servers
   const offer = yield* Offer.make(catalog)
   const context = yield* Effect.context()
-  const transport =
-    given ?? new StdioServerTransport(undefined, undefined, { maxBufferSize: limits.messageBytes })
+  const transport = given ?? (yield* GatewayStdio.make(limits.messageBytes, servers.tools))
   const left = yield* Latch.make()
   let current: Sdk.Server | undefined
 

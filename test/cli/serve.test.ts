@@ -3,8 +3,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio"
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { describe, expect, it, onTestFinished } from "vitest"
-import { bin } from "../support/command.ts"
-import { mcp, skill, write } from "../support/files.ts"
+import { agentPlugins, bin } from "../support/command.ts"
+import { mcp, scratch, skill, write } from "../support/files.ts"
 import {
   eventually,
   everything,
@@ -147,6 +147,42 @@ it("writes only protocol to stdout and faults to stderr, and survives a line tha
     .split("\n")
     .map((line) => JSON.parse(line))
   expect(messages).toMatchObject([{ id: 1, result: { protocolVersion: "2024-11-05" } }, { id: 2 }])
+  expect(output.stderr).toContain("not JSON-RPC on one line")
+})
+
+const pipe = async (acme: Plugin, ...calls: Array<[name: string, input: unknown]>) => {
+  const { child, output } = start(acme)
+  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "sh", version: "1" } }
+  const requests = [
+    { method: "initialize", params },
+    ...calls.map(([name, input]) => ({ method: "tools/call", params: { name, arguments: input } }))
+  ]
+  // With a byte order mark, and no line break at the end.
+  child.stdin.end(
+    `\ufeff${requests.map((it, id) => JSON.stringify({ jsonrpc: "2.0", id, ...it })).join("\n")}`
+  )
+  await once(child, "close")
+  expect(child.exitCode).toBe(0)
+  return output.stdout
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+}
+
+it("answers the requests that are piped in, and cancels one that takes too long with an error", async () => {
+  const acme = plugin({ s: quirky() })
+  expect(await pipe(acme, ["acme-s__hang", {}], ["acme-s__echo", { value: "hi" }])).toMatchObject([
+    { id: 0, result: {} },
+    { id: 2, result: { content: [{ text: "hi" }] } },
+    { id: 1, error: { message: expect.stringContaining("the input ended") } }
+  ])
+  expect(acme.events("started").filter(isRunning)).toEqual([])
+})
+
+it("says so when the settings leave it no server to offer", () => {
+  const { status, stdout, stderr } = agentPlugins(["serve"], { cwd: scratch() })
+  expect({ status, stdout }).toEqual({ status: 0, stdout: "" })
+  expect(stderr).toContain("servers are off")
 })
 
 const stopBy = async (signal: NodeJS.Signals | undefined) => {

@@ -2,6 +2,7 @@ import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import * as Gateway from "../../agent/Gateway.ts"
+import { Host } from "../../host/Host.ts"
 import { Servers } from "../../mcp/Servers.ts"
 import * as Frames from "../Frames.ts"
 import * as Output from "../Output.ts"
@@ -30,6 +31,9 @@ export const run = (input: Live.Input): Effect.Effect<void, Usage, Live.Services
   Effect.gen(function* () {
     if (process.stdin.isTTY)
       yield* Console.error("This is an MCP server, waiting for a client. Ctrl-D ends it.")
+    const state = yield* (yield* Host).current
+    const why = state.servers.length === 0 ? Live.whyNone(state) : undefined
+    if (why !== undefined) yield* Console.error(why)
     yield* Effect.forkChild(reportNews)
     yield* Effect.forkChild((yield* Servers).tools.pipe(Waiting.during(Waiting.starting)))
     yield* Gateway.serve()
