@@ -109,12 +109,9 @@ it.prop(
   ([text]) => {
     const yaml = `name: a\ndescription: ${text}\n`
     const [mine, other] = [ours(yaml), theirs(yaml)]
-    if ((mine === refused) === (other === refused)) return expect(mine, yaml).toEqual(other)
-    const listed = mine === refused ? onlyTheyAccept : onlyWeAccept
-    expect(
-      listed.some(([, shows]) => shows.test(text)),
-      yaml
-    ).toBe(true)
+    const listed =
+      mine === other ? [] : mine === refused ? onlyTheyAccept : other === refused ? onlyWeAccept : []
+    if (!listed.some(([, shows]) => shows.test(text))) expect(mine, yaml).toEqual(other)
   },
   { arbitrary: { runs: 2000 } }
 )
