@@ -22,13 +22,20 @@ export type Call = (
 export const isTimeout = (error: unknown): boolean =>
   error instanceof Sdk.SdkError && error.code === Sdk.SdkErrorCode.RequestTimeout
 
-/** An error of the SDK as a clause. Those of its validators hold a dump of the schema's issues. */
+/** The SDK's validators name the wrong field after the method, or in an indented dump of the schema's issues. */
+const invalid = (message: string, evidence: Evidence): string => {
+  const path = /^Invalid result for \S+ ([\w.]+): |\n {4}"path": \[([^\]]+)\]/.exec(message)
+  const field = (path?.[1] ?? path?.[2])?.match(/\w+/g)?.join(".")
+  return `the answer is not valid MCP${field ? `: its "${evidence.cite(field)}" is missing or invalid` : ""}`
+}
+
+/** An error of the SDK as a clause. */
 export const describe = (error: unknown, evidence: Evidence): string => {
   if (error instanceof Sdk.ProtocolError) return `${evidence.cite(error.message)} (error ${error.code})`
   if (!Predicate.isError(error)) return evidence.cite(String(error))
   const isInvalid = error instanceof Sdk.SdkError && error.code === Sdk.SdkErrorCode.InvalidResult
   return isInvalid || /^(?:Zod|Syntax)Error$/.test(error.name)
-    ? "the answer is not valid MCP"
+    ? invalid(error.message, evidence)
     : evidence.cite(error.message)
 }
 
@@ -39,7 +46,9 @@ const Untouched: Sdk.StandardSchemaV1<unknown, Result> = {
     vendor: "effect-agent-plugins",
     validate: (raw) => {
       const value = Predicate.isObject(raw) && !("content" in raw) ? { content: [], ...raw } : raw
-      return Sdk.isCallToolResult(value) ? { value } : { issues: [{ message: "not a tool's result" }] }
+      if (Sdk.isCallToolResult(value)) return { value }
+      const { issues } = Sdk.specTypeSchemas.CallToolResult["~standard"].validate(value)
+      return { issues: issues ?? [{ message: "not a tool's result" }] }
     }
   }
 }

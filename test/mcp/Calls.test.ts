@@ -75,7 +75,9 @@ it("costs only the call when a server rejects it or answers nonsense", () =>
   withServers(plugin({ s: quirky() }), function* (servers) {
     const failure = (...call: Parameters<typeof servers.call>) => Effect.flip(servers.call(...call))
     expect(yield* failure("acme-s", "reject")).toMatchObject({ reason: "Rejected" })
-    expect((yield* failure("acme-s", "result", { value: { content: 7 } })).message).toMatch(/not valid MCP$/)
+    expect((yield* failure("acme-s", "result", { value: { content: 7 } })).message).toMatch(
+      /not valid MCP: its "content" is missing or invalid$/
+    )
     expect((yield* failure("acme-s", "nest", { levels: 500 })).message).toMatch(/deeper than 500 levels$/)
     expect((yield* failure("acme-s", "ehco")).message).toContain('did you mean "echo"?')
     expect((yield* failure("s", "echo")).message).toContain('did you mean "acme-s"?')

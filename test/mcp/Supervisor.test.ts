@@ -48,7 +48,10 @@ it("puts each way to fail in the ledger, and keeps the good server", () =>
         killed: saying("killed by SIGKILL"),
         usage: saying("not MCP: Usage: tool"),
         mute: saying("closed its standard output"),
-        shapeless: { code: "server-protocol-error", ...saying("not valid MCP$") },
+        shapeless: {
+          code: "server-protocol-error",
+          ...saying('not valid MCP: its "protocolVersion" is missing')
+        },
         ancient: { code: "server-protocol-error", ...saying("1999-01-01") },
         endless: saying("more than 10,000 tools")
       })
