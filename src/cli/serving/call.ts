@@ -20,6 +20,16 @@ interface Input extends Live.Input {
   readonly format: "text" | "json"
 }
 
+/** Numbers are doubles from here on, which would turn a long id into another one. */
+const inexactNumber = (json: string): string | undefined =>
+  json
+    .match(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g)
+    ?.find((token) =>
+      /^-?\d{16,21}$/.test(token)
+        ? String(Number(token)) !== token
+        : /^-?\d{22,}$/.test(token) || Math.abs(Number(token)) === Infinity
+    )
+
 const parseArguments = (json: string): Effect.Effect<Arguments, Usage> => {
   const hint = `write them in one pair of quotes, like '{"text": "hello"}'`
   return Effect.fromResult(Json.parse(json, Limits.defaults)).pipe(
@@ -28,7 +38,13 @@ const parseArguments = (json: string): Effect.Effect<Arguments, Usage> => {
       Predicate.isObject(value)
         ? Effect.succeed(value)
         : new Usage({ message: `the arguments must be a JSON object, not ${Text.kindOf(value)}`, hint })
-    )
+    ),
+    Effect.tap(() => {
+      const number = inexactNumber(json)
+      if (number === undefined) return Effect.void
+      const message = `the number ${Text.clip(number, 40)} is too large to be sent exactly`
+      return new Usage({ message, hint: "write it in double quotes, if the tool takes it as text" })
+    })
   )
 }
 
@@ -70,7 +86,10 @@ const explainCall = Effect.fnUntraced(function* (input: Input, { reason, message
     const state = yield* (yield* Host).current
     const frames = yield* Frames.render(state.ledger, Output.styleOf("stderr"))
     if (frames !== "") yield* Console.error(`${frames}\n`)
-    return yield* new Usage({ message, hint: Live.whyNone(state) })
+    const owner = state.servers.find(({ name }) => input.server.startsWith(`${name}__`))?.name
+    const apart =
+      owner && `name the server and the tool apart: ${owner} ${input.server.slice(owner.length + 2)}`
+    return yield* new Usage({ message, hint: apart ?? Live.whyNone(state) })
   }
   if (reason === "UnknownTool") return yield* new Usage({ message })
   if (input.format === "json") yield* Output.printJson({ error: { reason, message } })
