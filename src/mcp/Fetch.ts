@@ -1,6 +1,7 @@
 /** The `fetch` under the SDK's remote transports: who gets the configured headers, and how much is read. */
 import type { FetchLike } from "@modelcontextprotocol/client"
 import * as Redacted from "effect/Redacted"
+import * as Timers from "node:timers/promises"
 import type { RemoteServer } from "../host/Host.ts"
 import * as Code from "./codes/Connection.ts"
 import type { Lose } from "./Link.ts"
@@ -17,22 +18,47 @@ const headersOf = ({ headers, origin: { bearer } }: RemoteServer, origin: string
   ...Object.entries(headers).filter(([name]) => !generated.test(name))
 ]
 
-const endsAnEvent = (chunk: Uint8Array): boolean => {
-  const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length)
-  return ["\n\n", "\n\r\n", "\r\r"].some((blankLine) => bytes.includes(blankLine))
+const eventsIn = (chunk: Uint8Array): number =>
+  Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length)
+    .toString("latin1")
+    .match(/\n\r?\n|\r\r/g)?.length ?? 0
+
+/** Past this many events in one turn of the event loop, a server is flooding its stream. */
+const flood = 100
+
+/** As over stdio, a flood gets a quarter of the event loop, and its full socket holds the server back. */
+const pacer = (): ((events: number) => Promise<void> | undefined) => {
+  let count = 0
+  let spent = Promise.resolve(0)
+  return (events) => {
+    if (events > 0 && count === 0) {
+      const started = performance.now()
+      spent = Timers.setImmediate().then(() => {
+        count = 0
+        return performance.now() - started
+      })
+    }
+    count += events
+    return count > flood ? spent.then((millis) => Timers.setTimeout(3 * millis)) : undefined
+  }
 }
 
 /** A body is one message, unless it is a stream of events. */
 const bounded = (response: Response, limit: number, lose: Lose): Response => {
   if (response.body === null) return response
   const isStream = /^text\/event-stream/i.test(response.headers.get("content-type") ?? "")
+  const pace = pacer()
   let size = 0
   const meter = new TransformStream<Uint8Array, Uint8Array>({
     transform: (chunk, controller) => {
-      size = isStream && endsAnEvent(chunk) ? 0 : size + chunk.length
-      if (size <= limit) return controller.enqueue(chunk)
-      lose(Code.tooLarge(limit))
-      controller.terminate()
+      const events = isStream ? eventsIn(chunk) : 0
+      size = events > 0 ? 0 : size + chunk.length
+      if (size > limit) {
+        lose(Code.tooLarge(limit))
+        return controller.terminate()
+      }
+      controller.enqueue(chunk)
+      return pace(events)
     }
   })
   return new Response(response.body.pipeThrough(meter), response)

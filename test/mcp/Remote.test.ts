@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Redacted from "effect/Redacted"
+import { setImmediate } from "node:timers/promises"
 import { describe, expect, it } from "vitest"
 import { Profile } from "../../src/index.ts"
 import { eventStream, type Intercept, remote } from "../support/remote.ts"
@@ -209,6 +210,25 @@ it("masks a token that the server repeats in an error", async () => {
     },
     { env }
   )
+})
+
+it("reads a flood of events in paces, between which the event loop turns freely", async () => {
+  const event =
+    'data: {"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":1}}\n\n'
+  const server = await remote(
+    onOdd(({ message: { id } }, response) => {
+      const answer = JSON.stringify({ jsonrpc: "2.0", id, result: { content: [] } })
+      return eventStream(response).end(`${event.repeat(10_000)}data: ${answer}\n\n`)
+    })
+  )
+  await withServers(plugin({ s: server.entry("streamable-http") }), function* (servers) {
+    yield* servers.tools
+    let turns = 0
+    yield* Effect.promise(() => setImmediate(turns++)).pipe(Effect.forever, Effect.forkChild)
+    expect(yield* servers.call("acme-s", "odd")).toEqual({ content: [] })
+    // Unpaced, it is read in a few long turns.
+    expect(turns).toBeGreaterThan(300)
+  })
 })
 
 it("renews a token through an OAuth provider, and keeps the headers from its issuer", async () => {
