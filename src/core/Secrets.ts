@@ -129,10 +129,14 @@ const jsonSpans = (text: string): Array<Span> => {
   return spans
 }
 
-const longRun = /[\w-]{16,}/g
+const longRun = /[\w-]{8,}/g
 
 /** The parts of a credential that would give it away where they stand again, under no telling name. */
-const echoesOf = (secret: string): ReadonlyArray<string> => (secret.match(longRun) ?? []).filter(isRandom)
+const echoesOf = (secret: string): ReadonlyArray<string> =>
+  (secret.match(longRun) ?? []).filter(
+    // A short one counts only whole, and not if it could be a word or a number.
+    (run) => isRandom(run) || (run === secret && /\d/.test(run) && /[A-Za-z]/.test(run))
+  )
 
 /** Where a text holds credentials, in order. Spans may overlap. */
 export const find = (text: string): ReadonlyArray<Span> => {

@@ -58,6 +58,13 @@ it("masks a credential where it stands again under no telling name", () => {
   expect(Secrets.maskInPlace(JSON.stringify(entry))).not.toContain(random)
 })
 
+it("masks a short password where it stands again, unless it is a plain word", () => {
+  const entry = (password: string) => ({ args: ["-p", password], env: { DB_PASSWORD: password } })
+  expect(Secrets.maskJson(entry("hunter2024"))).toEqual(entry("***"))
+  expect(Secrets.maskInPlace(JSON.stringify(entry("hunter2024")))).not.toContain("hunter")
+  expect(Secrets.maskJson(entry("postgres"))).toMatchObject({ args: ["-p", "postgres"] })
+})
+
 it("leaves prose alone", () => {
   const prose = "Keep the token: never print it. Bearer authentication uses sk-learn and npm_config_cache."
   expect(Secrets.mask(prose)).toBe(prose)
