@@ -3,7 +3,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { FileSystem } from "effect/FileSystem"
 import type { Path } from "effect/Path"
-import type { PlatformError } from "effect/PlatformError"
+import { badArgument, type PlatformError } from "effect/PlatformError"
 import * as Random from "effect/Random"
 import * as Stream from "effect/Stream"
 import { availableParallelism } from "node:os"
@@ -65,7 +65,10 @@ export const check = <R>(
 /** After this many hangs in a row, the rest would take hours and show nothing new. */
 const patience = 10
 
-/** Fails only if the kit can't write its own files. What the client does wrong is in the report. */
+/**
+ * Fails only if the kit can't write its own files, or `only` names no check. What the client does wrong
+ * is in the report.
+ */
 export const run = Effect.fn("Runner.run")(function* <R>(
   adapter: Adapter<R>,
   options: Options = {}
@@ -74,6 +77,12 @@ export const run = Effect.fn("Runner.run")(function* <R>(
   const client = clientOf(adapter, options)
   const seed = options.seed ?? options.baseline?.seed ?? (yield* Random.nextIntBetween(0, 2 ** 31))
   const jobs = Plan.make(options)
+  // A run of nothing has no failures, so a slip here would pass for ever.
+  const stray = Plan.stray(jobs, options.only)
+  if (stray !== undefined) {
+    const description = `${JSON.stringify(stray)} in "only" matches no check; launch checks need "launch"`
+    return yield* badArgument({ module: "Runner", method: "run", description })
+  }
   const tally = new Tally(options.baseline)
   const shrink = Generated.shrinker(client, seed)
   let done = 0

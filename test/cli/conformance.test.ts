@@ -115,13 +115,13 @@ it("a baseline is written, and gates later runs, however an editor saves it", ()
       "--timeout",
       "100",
       "--baseline",
-      "known.json",
+      "ci/known.json",
       ...args
     ).status
   expect(rejects("--update-baseline")).toBe(0)
-  const text = Fs.readFileSync(`${cwd}/known.json`, "utf8")
+  const text = Fs.readFileSync(`${cwd}/ci/known.json`, "utf8")
   Fs.writeFileSync(
-    `${cwd}/known.json`,
+    `${cwd}/ci/known.json`,
     `\ufeff${text.replace("manifest/name-64", "gone").replaceAll("\n", "\r\n")}`
   )
   expect(rejects("--only", "manifest/name-1")).toBe(0)

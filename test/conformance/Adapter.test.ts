@@ -44,6 +44,14 @@ it("any other file is executed, with the plugin as its one argument and a scratc
   expect(Fs.existsSync(directory)).toBe(false)
 })
 
+it("a script with Windows line ends fails with that as a cause", async () => {
+  const file = `${scratch()}/adapter`
+  Fs.writeFileSync(file, "#!/bin/sh\r\necho\r\n", { mode: 0o755 })
+  expect(faultsOf(await judge(Adapter.fromFile(file), { only }))).toEqual([
+    expect.stringContaining("line ends")
+  ])
+})
+
 describe.runIf(process.platform === "linux")("no process is left", () => {
   const isRunning = (pid: number) =>
     Fs.existsSync(`/proc/${pid}`) && !/\) Z /.test(Fs.readFileSync(`/proc/${pid}/stat`, "utf8"))

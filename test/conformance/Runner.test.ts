@@ -27,6 +27,20 @@ it.effect.prop(
   { arbitrary: { runs: 20 } }
 )
 
+it.each(["lnks", "launch", "generated/201"])("a run of only %j is refused, and does not pass", async (id) => {
+  await expect(judge(ours(), { only: ["manifest/empty", id] })).rejects.toThrow("matches no check")
+})
+
+it("a reason that is not JSON is written out as text", async () => {
+  const cycle: Record<string, unknown> = { why: "no luck" }
+  cycle["self"] = cycle
+  for (const rejected of [new Error("no luck"), cycle, { why: "no luck", at: 1n }]) {
+    const out = scratch()
+    await judge(() => Effect.succeed({ rejected }), { only: ["discovery/whole"], out })
+    expect(Fs.readFileSync(`${out}/discovery-whole/actual.json`, "utf8")).toContain("no luck")
+  }
+})
+
 describe("a generated failure", () => {
   it("is the same at any concurrency, and alone", async () => {
     const report = await judge(anyHost, { ...generated, concurrency: 1 })

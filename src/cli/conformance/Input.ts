@@ -108,8 +108,7 @@ export const optionsOf = Effect.fnUntraced(function* (
   yield* checkAdapter(input.adapter)
 
   const selection = { launch, runs, only, supports: supports.length > 0 ? supports : undefined }
-  const jobs = Plan.make(selection)
-  const stray = only.find((group) => !jobs.some(({ id }) => Plan.isIn(group, id)))
+  const stray = Plan.stray(Plan.make(selection), only)
   yield* refuse(
     stray !== undefined,
     `--only ${Text.quote(stray ?? "")} matches no check`,

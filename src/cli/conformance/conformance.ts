@@ -1,7 +1,7 @@
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import { FileSystem } from "effect/FileSystem"
-import type { Path } from "effect/Path"
+import { Path } from "effect/Path"
 import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Adapter from "../../conformance/Adapter.ts"
 import * as Baseline from "../../conformance/Baseline.ts"
@@ -30,6 +30,9 @@ export const run: (
     const options = yield* optionsOf(input)
     // Before the run, so that a wrong path does not cost its result.
     if (input.out !== undefined) yield* fs.makeDirectory(input.out, { recursive: true })
+    if (input.updateBaseline && input.baseline !== undefined) {
+      yield* fs.makeDirectory((yield* Path).dirname(input.baseline), { recursive: true })
+    }
     const report = yield* Effect.scoped(
       Effect.flatMap(ProgressBar.make, (onProgress) =>
         Runner.run(Adapter.fromFile(input.adapter), { ...options, onProgress })

@@ -39,6 +39,12 @@ const call = <R>(adapter: Adapter<R>, directory: string, how: Call, limit: Durat
 
 const decode = Schema.decodeUnknownEffect(Answer)
 
+const isJson = Schema.is(Schema.Json)
+
+/** A function's reason may be any value, such as an `Error`, and the report is plain JSON. */
+const plain = (answer: Answer): Answer =>
+  isJson(answer.rejected) ? answer : { ...answer, rejected: Formatter.format(answer.rejected) }
+
 export const load = <R>(
   client: Client<R>,
   directory: string,
@@ -46,6 +52,7 @@ export const load = <R>(
 ): Effect.Effect<Answer, NoAnswer, R> =>
   call(client.adapter, directory, { home, launch: false }, client.timeout).pipe(
     Effect.flatMap(decode),
+    Effect.map(plain),
     Effect.catchTag("SchemaError", (error) => {
       const message = `the adapter's answer breaks the contract: ${error.message.replace(/\s*\n\s*/g, " ").slice(0, 200)}`
       return new NoAnswer({ message, hung: false })

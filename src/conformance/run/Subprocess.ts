@@ -83,7 +83,11 @@ export const run: (
   Effect.scoped,
   Effect.catchTag(
     "PlatformError",
-    ({ message }) => new Misbehaved({ message: `could not be run: ${message}` })
+    ({ message, reason }) =>
+      new Misbehaved({
+        // The system says the same of a script whose interpreter is missing.
+        message: `could not be run: ${reason._tag === "NotFound" ? "it, or the program on its #! line, was not found; Windows line ends cause that too" : message}`
+      })
   )
 )
 
