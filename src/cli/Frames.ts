@@ -1,5 +1,4 @@
 /** Diagnostics as text, each with the line that it is about. */
-import { displayWidth } from "effect/cli/CliOutput"
 import * as Effect from "effect/Effect"
 import type * as Ledger from "../core/Ledger.ts"
 import * as Limits from "../core/Limits.ts"
@@ -22,8 +21,8 @@ const excerpt = (source: string, { column = 1, endColumn }: Ledger.Diagnostic) =
   const marked = shown(source.slice(at, Math.min(end, (endColumn ?? Infinity) - 1)))
   return {
     line: before + shown(source.slice(at, end)) + (end < source.length ? "…" : ""),
-    indent: " ".repeat(displayWidth(before)),
-    marker: "^".repeat(Math.max(1, displayWidth(marked)))
+    indent: " ".repeat(Output.widthOf(before)),
+    marker: "^".repeat(Math.max(1, Output.widthOf(marked)))
   }
 }
 

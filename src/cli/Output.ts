@@ -1,4 +1,5 @@
 /** Results go to standard output, everything else to standard error. */
+import { displayWidth } from "effect/cli/CliOutput"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
@@ -42,6 +43,9 @@ export const styleOf = (stream: "stdout" | "stderr"): Style => {
 
 /** A plugin's text, made safe for one line of a terminal. */
 export const safe = (text: string): string => Text.printable(Secrets.mask(text))
+
+/** Columns on a terminal. Splitting into graphemes is slow, and most text has no need of it. */
+export const widthOf = (text: string): number => (/^[ -~…]*$/.test(text) ? text.length : displayWidth(text))
 
 /** Shows paths below the current directory relative to it. */
 export const shortPaths: Effect.Effect<(path: string) => string, never, Path.Path> = Path.Path.useSync(

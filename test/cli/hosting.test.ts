@@ -135,6 +135,15 @@ describe("status", () => {
     expect(stdout).not.toMatch(/\p{Cc}\[2J|abcd1234/u)
   })
 
+  it("aligns wide letters, and lets a long name push only its own row", () => {
+    const long = "é".repeat(200_000)
+    const { command } = setUp(userPlugin("a", [], { abcd: stdio, 日本: stdio, [long]: stdio }))
+    const rows = command("status")
+      .stdout.split("\n")
+      .filter((row) => row.endsWith("stdio: node"))
+    expect(rows.map((row) => row.indexOf("user-plugin"))).toEqual([44, 200_006, 42])
+  })
+
   it("with --watch prints a line for each state, and ends when its reader has gone", async () => {
     const { root, options } = setUp()
     const child = spawn(process.execPath, [bin, "status", "--watch", "--format", "json"], options)

@@ -1,5 +1,4 @@
 /** The host's rosters, as tables and as JSON. */
-import { displayWidth } from "effect/cli/CliOutput"
 import * as Struct from "effect/Struct"
 import { isOffered } from "../../agent/Offered.ts"
 import * as Text from "../../core/Text.ts"
@@ -9,14 +8,19 @@ import * as Output from "../Output.ts"
 
 export type Row = readonly [name: string, ...details: ReadonlyArray<string>]
 
-/** Aligned columns. One long cell does not widen its column for all the others. */
+/** One long cell does not widen its column for all the others, so only its start is measured. */
+const widthOf = (cell: string): number => Math.min(40, Output.widthOf(cell.slice(0, 160)))
+
+/** Aligned columns. */
 export const table = (rows: ReadonlyArray<Row>, indent = ""): string => {
   const cells = rows.map((row) => row.map(Output.safe))
-  const widths = (cells[0] ?? []).map((_, column) =>
-    cells.reduce((most, row) => Math.max(most, Math.min(40, displayWidth(row[column] ?? ""))), 0)
-  )
-  const pad = (cell: string, column: number) =>
-    cell + " ".repeat(Math.max(0, (widths[column] ?? 0) - displayWidth(cell)))
+  const widths = (cells[0] ?? [])
+    .slice(0, -1)
+    .map((_, column) => cells.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 0))
+  const pad = (cell: string, column: number) => {
+    const width = widths[column]
+    return width === undefined ? cell : cell + " ".repeat(width - widthOf(cell))
+  }
   return cells.map((row) => indent + row.map(pad).join("  ").trimEnd()).join("\n")
 }
 
