@@ -225,6 +225,14 @@ describe("skills", () => {
     expect(json("skills", "broken").diagnostics).toMatchObject([{ outcome: "skill-skipped" }])
   })
 
+  it.for([['"true"', "--strict"], ["true"]])("hides a skill marked %s under metadata", ([mark, ...flags]) => {
+    const { command, json } = setUp({
+      "home/.agents/skills/a/SKILL.md": skill("a", `metadata:\n  disable-model-invocation: ${mark}\n`)
+    })
+    expect(names(json("skills", ...flags).skills)).toEqual(["a"])
+    expect(command("skills", "--catalog", ...flags).stdout).toBe("")
+  })
+
   it("prints the catalog, or nothing where there is none", () => {
     const { command } = setUp(tree)
     expect(command("skills", "--catalog").stdout).toBe(
