@@ -9,6 +9,7 @@ import * as Verdict from "../core/Verdict.ts"
 import * as Code from "./codes/Settings.ts"
 import { type Candidate, describe, type Installed } from "./Installed.ts"
 import type { ForServer, Settings } from "./Settings.ts"
+import * as Slips from "./Slips.ts"
 import type { Origin, Server } from "./State.ts"
 
 const switchedOff = (site: Verdict.Site, what: string, table: KeyPath): Step.Step<undefined> =>
@@ -100,8 +101,7 @@ export const servers = (
     : Step.of(installed.servers)
 
 const noPlugin = (name: string, names: ReadonlyArray<string>): Problem.Problem => {
-  const dotted = names.find((other) => other.startsWith(`${name}.`))
-  const hint = dotted ? `write [plugins."${dotted}"], with the quotes` : Field.didYouMean([name], names)
+  const hint = Slips.quoteDotted(name, names) ?? Field.didYouMean([name], names)
   return Problem.at(Code.unmatched(`there is no plugin ${Text.quote(name)}`, hint), ["plugins", name])
 }
 
@@ -118,7 +118,8 @@ const noServers = (
       Problem.at(
         Code.unmatched(
           `plugin "${name}" has no server ${Text.quote(entry)}`,
-          Field.didYouMean([entry], known)
+          // The roster shows a server with its plugin's name in front.
+          Field.didYouMean([entry.startsWith(`${name}-`) ? entry.slice(name.length + 1) : entry], known)
         ),
         ["plugins", name, "servers", entry]
       )
@@ -130,13 +131,16 @@ export const unmatched = (candidates: ReadonlyArray<Candidate>, settings: Settin
   if (settings.plugins.size === 0) return Ledger.empty
   const loaded = candidates.filter((candidate) => candidate._tag === "Loaded")
   const first = new Map(loaded.toReversed().map((installed) => [installed.name, installed]))
+  const names = [...first.keys()]
   const faulty = new Set(candidates.flatMap(({ ledger }) => ledger.diagnostics.map(({ plugin }) => plugin)))
   return Verdict.warn(
     settings.site,
     [...settings.plugins.keys()].flatMap((name) => {
       const installed = first.get(name)
-      if (installed !== undefined) return noServers(installed, settings)
-      return faulty.has(name) ? [] : [noPlugin(name, [...first.keys()])]
+      if (installed !== undefined) {
+        return [...noServers(installed, settings), ...Slips.among(settings.unknown[name] ?? [], names)]
+      }
+      return faulty.has(name) ? [] : [noPlugin(name, names)]
     })
   )
 }

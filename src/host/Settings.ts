@@ -1,9 +1,11 @@
 /** `config.toml`, or the values that a runtime gives in its place. Unknown keys are the runtime's. */
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import * as Ledger from "../core/Ledger.ts"
+import type { KeyPath } from "../core/Place.ts"
 import * as Problem from "../core/Problem.ts"
 import * as Rules from "../core/ServerRules.ts"
 import * as Shape from "../core/Shape.ts"
@@ -69,10 +71,27 @@ const codes = { missing: Code.missing, unknown: Code.missing, mistyped: Code.mis
 const decodeUser = Shape.decoder(Values, codes, { open: true })
 const decodeProject = Shape.decoder(Schema.Struct({ features }), codes, { open: true })
 
+/** The keys of a plugin's table, and of a server's. */
+export const keys = { plugin: Object.keys(ForPlugin.fields), server: Object.keys(ForServer.fields) }
+
+const tableOf = (value: unknown): Record<string, unknown> => (Predicate.isObject(value) ? value : {})
+
+const unknownIn = (table: unknown, known: ReadonlyArray<string>, path: KeyPath): ReadonlyArray<KeyPath> =>
+  Object.keys(tableOf(table)).flatMap((key) => (known.includes(key) ? [] : [[...path, key]]))
+
+const unknownKeys = (name: string, plugin: unknown): ReadonlyArray<KeyPath> => [
+  ...unknownIn(plugin, keys.plugin, ["plugins", name]),
+  ...Object.entries(tableOf(tableOf(plugin)["servers"])).flatMap(([entry, server]) =>
+    unknownIn(server, keys.server, ["plugins", name, "servers", entry])
+  )
+]
+
 export interface Settings {
   readonly site: Verdict.Site
   readonly features: NonNullable<Values["features"]>
   readonly plugins: ReadonlyMap<string, ForPlugin>
+  /** By plugin, the keys in its tables that we don't know. */
+  readonly unknown: Readonly<Record<string, ReadonlyArray<KeyPath>>>
   /** The granted variables that are set. */
   readonly secrets: ReadonlyMap<string, Redacted.Redacted<string>>
   /** Each of `workspaces`, with links resolved. */
@@ -83,6 +102,7 @@ export const empty = (file: string): Settings => ({
   site: { file },
   features: {},
   plugins: new Map(),
+  unknown: {},
   secrets: new Map(),
   workspaces: new Map()
 })
@@ -111,10 +131,17 @@ export const fromValues: (value: unknown, site: Verdict.Site) => Read = Effect.f
     site,
     features: values.features ?? {},
     plugins,
+    unknown: Record.map(tableOf(tableOf(value)["plugins"]), (plugin, name) => unknownKeys(name, plugin)),
     secrets: new Map([...granted].map(([name, secret]) => [name, Redacted.make(secret)])),
     workspaces: new Map(listed)
   })
 })
+
+/** Most programs' types let an optional key be `undefined`. Ours are at most six tables deep. */
+export const withoutUndefined = (value: unknown, depth = 6): unknown =>
+  Predicate.isObject(value) && depth > 0
+    ? Record.map(Record.filter(value, Predicate.isNotUndefined), (it) => withoutUndefined(it, depth - 1))
+    : value
 
 const open = (file: string, limit: number) =>
   Optional.file(file, limit).pipe(

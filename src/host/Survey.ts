@@ -71,7 +71,11 @@ export const make = Effect.fnUntraced(function* (
   const userSettings =
     options.settings === undefined
       ? settingsSource(places.user.settings, Settings.readUser(places, limit), memo)
-      : settingsSource(given, Settings.fromValues(options.settings, { file: given }), memo)
+      : settingsSource(
+          given,
+          Settings.fromValues(Settings.withoutUndefined(options.settings), { file: given }),
+          memo
+        )
 
   if (options.plugins !== undefined) {
     const directories = new Set(options.plugins.map((directory) => absolute(paths, directory)))

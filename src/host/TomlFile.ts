@@ -46,6 +46,8 @@ const locator = (text: string): Place.Locate => {
 }
 
 const syntaxProblem = (message: string): Problem.Problem => {
+  // The parser has no limit of its own, and reports the overflow of its stack.
+  if (message.startsWith("Maximum call stack")) return Code.syntax("it is nested too deeply")
   const [, complaint = message, line, column] = /^([^]*) at line (\d+), column (\d+)$/.exec(message) ?? []
   const problem = Code.syntax(complaint.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase()))
   return line === undefined

@@ -66,6 +66,32 @@ describe.for(profiles)("settings under $name", (profile) => {
     expect(names(found.servers)).toEqual(["acme-docs"])
   })
 
+  it("a value that is undefined is not set", async () => {
+    const settings = {
+      features: { plugins: true, mcp: undefined },
+      plugins: { acme: { enabled: undefined } }
+    }
+    // @ts-expect-error -- only exactOptionalPropertyTypes forbids it
+    const found = await world(acme, profile).state({ settings })
+    expect([found.features, names(found.plugins)]).toEqual([{ plugins: true, mcp: false }, ["acme"]])
+  })
+
+  it("a dotted name without quotes is noticed beside a plugin named as its first part", async () => {
+    const text = `${switchesOn}[plugins.acme.tools]\nenabled = false`
+    const { ledger } = await world({ ...acme, ...userPlugin("acme.tools"), [user]: text }, profile).state()
+    expect(ledger.diagnostics).toMatchObject([
+      { line: 4, hint: 'write [plugins."acme.tools"], with the quotes' }
+    ])
+  })
+
+  it("invalid TOML is worded for its author", async () => {
+    const first = async (text: string) => (await refusal({ [user]: text })).ledger.diagnostics[0]
+    expect((await first("[features]\nmcp = True"))?.hint).toBe("write true or false, in lowercase")
+    expect((await first(`a = ${"[".repeat(200_000)}`))?.message).toBe(
+      "not valid TOML: it is nested too deeply"
+    )
+  })
+
   it("a byte order mark and CRLF change nothing", async () => {
     const found = await world(
       { [user]: `\ufeff${switchesOn.replaceAll("\n", " # on\r\n")}` },
@@ -172,6 +198,12 @@ describe.for(profiles)("settings under $name", (profile) => {
     ["[plugins.acne]\nenabled = false", "setting-unmatched", 'did you mean "acme"'],
     ["[plugins.dotted.name]\nenabled = false", "setting-unmatched", '[plugins."dotted.name"]'],
     ["[plugins.acme.servers.doc]\nenabled = false", "setting-unmatched", 'did you mean "docs"'],
+    ["[plugins.acme.servers.acme-db]\nenabled = false", "setting-unmatched", 'did you mean "db"'],
+    ["[plugins.acme]\ncolour = 1\nenable = false", "setting-unmatched", 'did you mean "enabled"'],
+    ["[plugins.acme.server.db]\nenabled = false", "setting-unmatched", 'did you mean "servers"'],
+    ["[plugins.acme.servers.db]\ndisabled = true", "setting-unmatched", "`enabled = false`"],
+    ['[plugins.acme.servers.db]\ntimeout = 1\npassEnv = ["OTHER"]', "setting-unmatched", '"pass_env"'],
+    ['[plugins.acme]\npass_env = ["OTHER"]', "setting-unmatched", "one of the plugin's servers"],
     ['[plugins.acme.servers.docs]\npass_env = ["OTHER"]', "setting-unmatched", "no environment"],
     [
       '[plugins.acme.servers.db]\nbearer = { env = "OTHER", origin = "https://a.example" }',

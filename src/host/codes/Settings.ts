@@ -10,7 +10,12 @@ export const syntax = define(
     explanation:
       "The settings file is not valid TOML. A host does not start without its settings; one that is running keeps those it had."
   },
-  (complaint: string) => ({ message: `not valid TOML: ${complaint}` })
+  (complaint: string) => ({
+    message: `not valid TOML: ${complaint}`,
+    hint: /^invalid value '(?:true|false|yes|no|on|off)'$/i.test(complaint)
+      ? "write true or false, in lowercase"
+      : undefined
+  })
 )
 
 export const missing = define(
