@@ -168,6 +168,12 @@ it.for([
   [["skills", "a", "--catalog"], {}, "takes no name"],
   [["skills", "--budget", "9"], {}, "needs --catalog"],
   [["trust", "--workspace", "absent"], {}, "--workspace"],
+  [["trust", "--workspace", ""], {}, "the path is empty"],
+  [["trust", "--revoke", "--workspace", ""], {}, "the path is empty"],
+  [["status", "--plugin", ""], plugin("ws", "acme"), "the path is empty"],
+  [["validate", "--fix", ""], plugin("ws", "acme"), "the path is empty"],
+  [["inspect", "acme/plugin.json"], plugin("ws/acme", "acme"), "name the directory that holds it"],
+  [["inspect", "skills/x"], plugin("ws", "acme", ["x"]), "it is a skill"],
   [["trust", "--profile", "acolyte"], {}, "no trust step"]
 ] as const)("%j exits with 2", ([args, tree, words]) => {
   expect(setUp(tree).command(...args)).toEqual({
@@ -231,6 +237,17 @@ describe("skills", () => {
     })
     expect(names(json("skills", ...flags).skills)).toEqual(["a"])
     expect(command("skills", "--catalog", ...flags).stdout).toBe("")
+  })
+
+  it("names the switch or the trust that may be hiding a skill, and nothing about servers", () => {
+    const reasons = (more: Tree, name: string) =>
+      setUp(more)
+        .json("skills", name)
+        .diagnostics.map(({ code }: { code: string }) => code)
+    const acme = userPlugin("acme", ["deploy"], { db: stdio })
+    expect(reasons({ ...acme, [settings]: "" }, "deploy")).toEqual(["feature-off"])
+    expect(reasons(projectPlugin("acme", ["deploy"]), "deploy")).toEqual(["workspace-untrusted"])
+    expect(reasons({ ...acme, [settings]: "[features]\nplugins = true" }, "mcp")).toEqual([])
   })
 
   it("prints the catalog, or nothing where there is none", () => {

@@ -22,8 +22,11 @@ export interface Input {
   readonly plugins: ReadonlyArray<string>
 }
 
-const open = (flag: string, directory: string) =>
-  Effect.mapError(Door.open(directory), ({ message }) => new Usage({ message: `${flag}: ${message}` }))
+/** An empty path is most often a variable that is not set, and must not stand for the current directory. */
+const open = (flag: string, directory: string): Effect.Effect<Door.Directory, Usage, Door.Services> =>
+  directory === ""
+    ? new Usage({ message: `${flag}: the path is empty` })
+    : Effect.mapError(Door.open(directory), ({ message }) => new Usage({ message: `${flag}: ${message}` }))
 
 const location = (input: Input): Effect.Effect<Host.Location> =>
   // `homedir` asks the system where HOME is not set, and throws for a user whom that does not know.

@@ -3,8 +3,10 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Catalog from "../../agent/Catalog.ts"
 import * as Skills from "../../agent/Skills.ts"
-import type { Ledger } from "../../core/Ledger.ts"
+import type { Diagnostic, Ledger } from "../../core/Ledger.ts"
 import * as Text from "../../core/Text.ts"
+import { featureOff } from "../../host/codes/Settings.ts"
+import { untrusted } from "../../host/codes/Workspace.ts"
 import { Host, type State } from "../../host/Host.ts"
 import type * as Door from "../../loader/Door.ts"
 import * as Frames from "../Frames.ts"
@@ -33,6 +35,10 @@ const costly = new Set([
 const losses = ({ ledger }: State): Ledger => ({
   diagnostics: ledger.diagnostics.filter(({ outcome }) => costly.has(outcome))
 })
+
+/** Whether it keeps a whole scope's skills from being read, so that none of them can be named. */
+const hidesSkills = ({ code, subject }: Diagnostic): boolean =>
+  code === untrusted.definition.code || (code === featureOff.definition.code && subject === "plugins")
 
 const seeStatus = "`agent-plugins status` says what is not in use, and why"
 
@@ -78,12 +84,21 @@ const activate = (name: string, state: State, input: Input) =>
     Effect.catchTags({
       AccessDenied: ({ message, ledger }) => fail(new Failed({ message }), ledger, input),
       SkillUnknown: ({ message }) => {
-        const diagnostics = losses(state).diagnostics.filter(({ subject }) => subject === name)
-        const failure =
-          diagnostics.length === 0
-            ? { message, hint: seeStatus }
-            : { message: `skill ${Text.quote(name)} is not in use` }
-        return fail(new Failed(failure), { diagnostics }, input)
+        const { diagnostics } = state.ledger
+        const own = diagnostics.filter(
+          ({ outcome, subject }) => outcome === "skill-skipped" && subject === name
+        )
+        return own.length > 0
+          ? fail(
+              new Failed({ message: `skill ${Text.quote(name)} is not in use` }),
+              { diagnostics: own },
+              input
+            )
+          : fail(
+              new Failed({ message, hint: seeStatus }),
+              { diagnostics: diagnostics.filter(hidesSkills) },
+              input
+            )
       }
     })
   )

@@ -25,7 +25,7 @@ export const run = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, Usage | Failed, Door.Services> {
   const trusted = !input.revoke
   // A workspace that was deleted can still lose its trust.
-  if (trusted) yield* Workspace.check(input)
+  if (trusted || input.workspace === "") yield* Workspace.check(input)
   const places = yield* Workspace.places(input)
   const { profile, workspace } = places
   if (!profile.requiresTrust) {

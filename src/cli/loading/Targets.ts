@@ -24,10 +24,14 @@ export interface Targets {
 const lookedFor = "a directory with a plugin.json, or a folder of such directories"
 
 export const open = (directory: string): Effect.Effect<Door.Directory, Usage, Door.Services> =>
-  Effect.mapError(
-    Door.open(directory),
-    ({ message }: Problem) => new Usage({ message, hint: `looked for ${lookedFor}` })
-  )
+  // An empty path is most often a variable that is not set, and must not stand for the current directory.
+  directory === ""
+    ? new Usage({ message: "the path is empty", hint: `name ${lookedFor}` })
+    : Effect.mapError(Door.open(directory), ({ code, message }: Problem) => {
+        const isManifest = code === "path-wrong-kind" && directory.endsWith(Package.manifestName)
+        const hint = isManifest ? "name the directory that holds it" : `looked for ${lookedFor}`
+        return new Usage({ message, hint })
+      })
 
 export const loadOne = (root: Door.Directory, reading: Reading): Effect.Effect<Found, never, Door.Services> =>
   Package.read(root, reading).pipe(
@@ -70,7 +74,7 @@ const nothingIn = (
         ? [first.message, first.hint].filter((part) => part !== undefined).join("; ")
         : hasComponents
           ? "`agent-plugins import <dir> --out <new-dir>` makes a plugin of its skills and servers"
-          : undefined
+          : Door.entry(root, "SKILL.md") && 'it is a skill: name the plugin that has it under "skills"'
   })
 }
 
