@@ -67,7 +67,7 @@ const serverLoss = ({ name, origin, plugin }: Server, winner: Server) => {
 }
 
 export const assemble = (found: Found): State => {
-  const { candidates, features, ignored, settings, trusted, workspace } = found
+  const { candidates, features, settings, trusted, workspace } = found
   const enabled = Step.collect(
     candidates.filter((it) => it._tag === "Loaded").map((it) => Grants.ifEnabled(it, settings))
   )
@@ -89,6 +89,7 @@ export const assemble = (found: Found): State => {
     ...[enabled, offered, used, skills, servers].map((step) => step.ledger)
   ])
   const rosters = { plugins: used.value.map((it) => it.plugin), skills: skills.value, servers: servers.value }
+  const ignored = found.ignored.concat(Arr.flatMap(used.value, (it) => it.ignored))
   const children = candidates.map(({ _tag }) => _tag).filter((tag) => tag !== "Stray")
   const counts = Counts.of({ ...rosters, children, ledger })
   return { features, trusted, ...rosters, ignored, counts, ledger }

@@ -87,8 +87,10 @@ export const make = (paths: Path, places: Places, reading: Reading, memo: MakeMe
     read: (folder: Door.Directory, entry: DirectoryEntry) => Read<A>,
     lacking: (found: A) => Ignored["lacks"] | undefined
   ): Effect.fn.Return<Listed<A>, never, Door.Services> {
-    const { value: folder, ledger } = yield* folders(path, () =>
-      Optional.folder(path).pipe(
+    // A scope's folder may be absent, but one that the runtime names is meant to be there.
+    const open: typeof Optional.folder = label === "bundled" ? Door.open : Optional.folder
+    const { value: folder, ledger } = yield* folders(`${label} ${path}`, () =>
+      open(path).pipe(
         Effect.mapBoth({
           onFailure: (problem) =>
             Verdict.dropSource({ file: path, subject: paths.basename(path) }, [problem]),
@@ -128,14 +130,14 @@ export const make = (paths: Path, places: Places, reading: Reading, memo: MakeMe
         places[scope].plugins,
         candidates,
         (folder, entry) =>
-          Effect.map(Folder.readChild(folder, entry, reading), (child) =>
+          Effect.flatMap(Folder.readChild(folder, entry, reading), (child) =>
             Installed.candidate(paths, scope, places[scope].data, child)
           ),
         ({ _tag }) => (_tag === "Loaded" ? undefined : "plugin.json")
       ),
     named: (directory) =>
       candidates(directory, () =>
-        Effect.map(readNamed(directory, reading), (child) =>
+        Effect.flatMap(readNamed(directory, reading), (child) =>
           Installed.candidate(paths, "named", places.namedData, child)
         )
       ),

@@ -69,7 +69,7 @@ export interface RemoteServer extends Listed {
 /** A server on the roster, with its placeholders expanded. */
 export type Server = StdioServer | RemoteServer
 
-/** An entry of a scope's folder that is no plugin or skill. That is no fault, but it may be a surprise. */
+/** An entry of a scope's folder, or of a plugin's `skills/`, that is no plugin or skill. That is no fault. */
 export interface Ignored {
   readonly path: string
   readonly lacks: "plugin.json" | "SKILL.md"

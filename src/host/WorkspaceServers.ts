@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import * as Field from "../core/codes/Field.ts"
 import * as FileCode from "../core/codes/File.ts"
 import type { ServerDropped, SourceDropped } from "../core/Fault.ts"
@@ -52,7 +53,10 @@ const decodeEntry: Shape.Decoder<typeof Stdio.Type | typeof Http.Type> = (writte
   if (type === "stdio" || (type === undefined && !isRemote)) return decodeStdio(written)
   const problem = Code.mcpInvalid({
     message: type === undefined ? '"type" is missing' : '"type" is neither "stdio" nor "http"',
-    hint: `write "type": "${isRemote ? "http" : "stdio"}"`
+    hint:
+      type === "sse"
+        ? `use the server's streamable HTTP address, with "type": "http"`
+        : `write "type": "${isRemote ? "http" : "stdio"}"`
   })
   return Result.fail([Problem.at(problem, ["type"])])
 }
@@ -100,11 +104,13 @@ export const read = Effect.fnUntraced(
 
     const entries = Object.entries(top.success.mcpServers)
     if (entries.length > limits.servers) return yield* drop(FileCode.tooMany("servers", limits.servers))
-    return Step.collect(
+    const { value: servers, ledger } = Step.collect(
       yield* Effect.forEach(entries, ([name, written]) =>
         readEntry(name, written, { file, locate }, workspace).pipe(Step.boundary("ServerDropped", undefined))
       )
     )
+    // It shares rules with a plugin's file, but no section of the standard is about it.
+    return Step.of(servers, { diagnostics: ledger.diagnostics.map((it) => Struct.omit(it, ["section"])) })
   },
   Step.boundary("SourceDropped", [])
 )

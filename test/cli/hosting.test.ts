@@ -83,6 +83,11 @@ describe("status", () => {
       { [`${at}/skills/deploy/SKILL.md`]: skill("deploy") },
       `ROOT/${at}  has no plugin.json`
     ],
+    [
+      "its file is misnamed",
+      { ...acme, [`${at}/skills/ship/skill.md`]: skill("ship"), [`${at}/skills/bad/SKILL.md`]: "" },
+      `Ignored\n  ROOT/${at}/skills/ship  has no SKILL.md\n\n`
+    ],
     ["it is skipped", { ...acme, [`${at}/skills/deploy/SKILL.md`]: "" }, 'skill "deploy" is skipped'],
     [
       "it is shadowed",

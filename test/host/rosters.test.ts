@@ -201,6 +201,20 @@ describe.for(profiles)("servers under $name", (profile) => {
   })
 })
 
+it("a folder of bundled skills that is missing is a diagnostic", async () => {
+  const { root, state } = await trustedWorld()
+  expect((await state({ bundledSkills: [`${root}/absent`] })).ledger.diagnostics).toMatchObject([
+    { code: "path-missing", outcome: "source-dropped", file: `${root}/absent` }
+  ])
+})
+
+it("the workspace's own servers cite no section of the standard", async () => {
+  const mcpServers = { a: { type: "sse", url: "https://a.example" }, b: { type: "http", url: "ftp://b" } }
+  const { ledger } = await (await trustedWorld({ "ws/.mcp.json": JSON.stringify({ mcpServers }) })).state()
+  expect(ledger.diagnostics.map(({ section }) => section)).toEqual([undefined, undefined])
+  expect(ledger.diagnostics[0]?.hint).toContain("streamable HTTP address")
+})
+
 describe.for(profiles)("counts under $name", (profile) => {
   const keys =
     "scanned_dirs missing_manifests loaded rejected duplicates unknown_fields skills skills_invalid skills_duplicates servers skipped_servers servers_duplicates mcp_disabled"
