@@ -1,5 +1,6 @@
 /** What a runtime reads of a plugin after loading it: any package file (§4.1), and its own extension (§8). */
 import * as Effect from "effect/Effect"
+import type { FileSystem } from "effect/FileSystem"
 import * as Option from "effect/Option"
 import * as Path from "effect/Path"
 import type * as Schema from "effect/Schema"
@@ -19,10 +20,10 @@ export interface Files {
   /** The directory, with links resolved. */
   readonly path: string
   /** The sorted names in the directory, or in one below it. */
-  readonly list: (path?: string) => Effect.Effect<ReadonlyArray<string>, AccessDenied, Door.Services>
-  readonly read: (path: string) => Effect.Effect<Uint8Array, AccessDenied, Door.Services>
+  readonly list: (path?: string) => Effect.Effect<ReadonlyArray<string>, AccessDenied, FileSystem | Path.Path>
+  readonly read: (path: string) => Effect.Effect<Uint8Array, AccessDenied, FileSystem | Path.Path>
   /** Strict UTF-8, without a byte order mark. */
-  readonly readText: (path: string) => Effect.Effect<string, AccessDenied, Door.Services>
+  readonly readText: (path: string) => Effect.Effect<string, AccessDenied, FileSystem | Path.Path>
 }
 
 export interface FilesOptions {
@@ -39,7 +40,7 @@ const under = (plugin: Plugin, directory: string, options: FilesOptions | undefi
   // From the root each time, as a link may have taken the directory's place since it was resolved.
   const use = <A>(
     path: string,
-    f: (target: Door.Target) => Effect.Effect<A, Problem.Problem, Door.Services>
+    f: (target: Door.Target) => Effect.Effect<A, Problem.Problem, FileSystem | Path.Path>
   ) =>
     Door.contain(plugin.root, directory).pipe(
       Effect.flatMap((base) => Door.locateUnder(plugin.root, base.path, path)),
@@ -63,7 +64,7 @@ export const extensionFiles = Effect.fn("Loader.extensionFiles")(
     plugin: Plugin,
     namespace: string,
     options?: FilesOptions
-  ): Effect.fn.Return<Option.Option<Files>, Problem.Problem, Door.Services> {
+  ): Effect.fn.Return<Option.Option<Files>, Problem.Problem, FileSystem | Path.Path> {
     const root = yield* Effect.flatMap(Door.contain(plugin.root, plugin.root), Door.list)
     const entry = Door.entry(root, namespace)
     if (entry === undefined) return Option.none()
@@ -73,7 +74,8 @@ export const extensionFiles = Effect.fn("Loader.extensionFiles")(
       ? Option.some(under(plugin, target.path, options))
       : yield* Effect.fail(refused)
   },
-  (effect, plugin, namespace) => Effect.catch(effect, deny(plugin, plugin.root, namespace))
+  (effect, plugin, namespace, _options?: FilesOptions) =>
+    Effect.catch(effect, deny(plugin, plugin.root, namespace))
 )
 
 /** The manifest's data for one namespace, decoded by the runtime's own Schema, if the plugin has any. */

@@ -2,7 +2,9 @@
 import * as Effect from "effect/Effect"
 import type { DirectoryEntry } from "effect/FileSystem"
 import * as Path from "effect/Path"
+import * as Code from "../core/codes/Manifest.ts"
 import type { ManifestFatal, SourceDropped } from "../core/Fault.ts"
+import * as Ledger from "../core/Ledger.ts"
 import type { Plugin } from "../core/Plugin.ts"
 import type { Reading } from "../core/Reading.ts"
 import * as Step from "../core/Step.ts"
@@ -67,13 +69,17 @@ export const readChild = Effect.fnUntraced(
   Step.boundary("SourceDropped", undefined)
 )
 
-export const read = (
+export const read = Effect.fnUntraced(function* (
   folder: Door.Directory,
   reading: Reading
-): Effect.Effect<Step.Step<ReadonlyArray<Child>>, never, Door.Services> =>
-  Pace.forEach(folder.entries, (entry) => readChild(folder, entry, reading), reading.concurrency).pipe(
-    Effect.map(Step.collect)
+): Effect.fn.Return<Step.Step<ReadonlyArray<Child>>, never, Door.Services> {
+  const { value: children, ledger } = Step.collect(
+    yield* Pace.forEach(folder.entries, (entry) => readChild(folder, entry, reading), reading.concurrency)
   )
+  const isMistaken = Package.hasManifest(folder) && !children.some(({ _tag }) => _tag === "Loaded")
+  const warning = Verdict.warn({ file: folder.path }, isMistaken ? [Code.notAFolder()] : [])
+  return Step.of(children, Ledger.combine(warning, ledger))
+})
 
 export const pluginsOf = (children: ReadonlyArray<Child>): ReadonlyArray<Plugin> =>
   children.flatMap((child) => (child._tag === "Loaded" ? [child.plugin] : []))

@@ -15,7 +15,7 @@ import * as Package from "./Package.ts"
 export type { Limits } from "../core/Limits.ts"
 export type { Plugin } from "../core/Plugin.ts"
 export type { Options } from "../core/Reading.ts"
-export { extensionData, extensionFiles, type Files, files } from "./Files.ts"
+export { extensionData, extensionFiles, type Files, files, type FilesOptions } from "./Files.ts"
 
 /** Loads one plugin. Every fault but `ManifestFatal` is recovered, logged and in the ledger. */
 export const loadPlugin = Effect.fn("Loader.loadPlugin")(function* (

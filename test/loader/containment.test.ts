@@ -90,6 +90,11 @@ describe("a folder of plugins", () => {
     expect(ledger.diagnostics.map(({ outcome }) => outcome)).toEqual(["plugin-rejected", "source-dropped"])
   })
 
+  it("that is itself a plugin says so", async () => {
+    const { plugins, ledger } = await run(Loader.loadDirectory(scratch(parts)))
+    expect([plugins, ledger.diagnostics]).toMatchObject([[], [{ code: "folder-is-plugin" }]])
+  })
+
   it("that is missing is a diagnostic", async () => {
     expect(await run(Loader.loadDirectory(`${scratch()}/none`))).toMatchObject({
       plugins: [],

@@ -16,6 +16,18 @@ export const missing = define(
   })
 )
 
+export const notAFolder = define(
+  {
+    code: "folder-is-plugin",
+    explanation:
+      "A directory was read as a folder of plugins and none of its children loaded, while it has a `plugin.json` of its own. Load it as one plugin, or name the directory above it."
+  },
+  () => ({
+    message: "this is one plugin, not a folder of plugins, so nothing is loaded",
+    hint: "use Loader.loadPlugin, or name the directory above it"
+  })
+)
+
 export const schemaMissing = define(
   {
     code: "manifest-schema-missing",
