@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type * as Ledger from "../core/Ledger.ts"
 import * as Limits from "../core/Limits.ts"
 import * as Place from "../core/Place.ts"
-import * as Secrets from "../core/Secrets.ts"
+import * as Masks from "../core/Masks.ts"
 import * as Text from "../core/Text.ts"
 import * as Door from "../loader/Door.ts"
 import * as Output from "./Output.ts"
@@ -52,7 +52,7 @@ const frame = (
 const linesOf = (file: string): Effect.Effect<ReadonlyArray<string>, never, Door.Services> =>
   Door.named(file).pipe(
     Effect.flatMap((target) => Door.readText(target, Limits.defaults.skillBytes)),
-    Effect.map(({ text }) => Secrets.maskInPlace(text).split(Place.lineBreak)),
+    Effect.map(({ text }) => Masks.maskInPlace(text).split(Place.lineBreak)),
     Effect.orElseSucceed(() => [])
   )
 

@@ -3,7 +3,7 @@ import { displayWidth } from "effect/cli/CliOutput"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
-import * as Secrets from "../core/Secrets.ts"
+import * as Masks from "../core/Masks.ts"
 import * as Text from "../core/Text.ts"
 
 type Paint = (text: string) => string
@@ -42,7 +42,7 @@ export const styleOf = (stream: "stdout" | "stderr"): Style => {
 }
 
 /** A plugin's text, made safe for one line of a terminal. */
-export const safe = (text: string): string => Text.printable(Secrets.mask(text))
+export const safe = (text: string): string => Text.printable(Masks.mask(text))
 
 /** Columns on a terminal. Splitting into graphemes is slow, and most text has no need of it. */
 export const widthOf = (text: string): number => (/^[ -~…]*$/.test(text) ? text.length : displayWidth(text))
@@ -66,4 +66,4 @@ export const printRawJson = (value: unknown): Effect.Effect<void> =>
   Console.log(JSON.stringify(value, undefined, 2).replace(/[^\0-~]+/g, Text.printable))
 
 /** Prints one JSON document, with what looks like a credential masked. */
-export const printJson = (value: unknown): Effect.Effect<void> => printRawJson(Secrets.maskJson(value))
+export const printJson = (value: unknown): Effect.Effect<void> => printRawJson(Masks.maskJson(value))

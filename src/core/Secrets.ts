@@ -1,5 +1,4 @@
 /** Recognises what looks like a credential, by its name or by its shape. It is a heuristic, not a guarantee. */
-import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 
 const passwordName = /(?:passw(?:or)?d|passphrase|(?:^|_)pass|_pwd)$/
@@ -43,6 +42,9 @@ export const isNamed = (name: string, value: string): boolean => {
   return isSuspect && !isStandIn(value)
 }
 
+/** Whether any value could be a credential under this name. */
+export const isTelling = (name: string): boolean => isNamed(name, "0123456789abcdef")
+
 /** The first group of each is the secret. */
 const shapes = [
   /\b((?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|whsec_|AIza)(?![xX]{8})[\w-]{16,})/dg,
@@ -63,15 +65,19 @@ const bareValue = /((?:(?:Bearer|Basic|Token) +)?[^\s"'&,;\\{[]+(?:\{[^\s"}]*\})
 /** `"name": "value"`, `name=value`, `Name: value` and `--name value`. */
 const assignment = /(?<![\w.-])(?:([\w.-]{1,80})["']?[ \t]{0,8}[:=]|(--[\w-]{1,80})(?= ))[ \t]{0,200}/g
 
+/** `matchAll` copies its pattern, which costs more than finding that most texts have no match. */
+const matches = (text: string, pattern: RegExp): Iterable<RegExpExecArray> =>
+  text.search(pattern) < 0 ? [] : text.matchAll(pattern)
+
 export type Span = readonly [start: number, end: number]
 
 const namedSpans = (text: string): Array<Span> => {
   const spans: Array<Span> = []
   let covered = 0
-  for (const match of text.matchAll(assignment)) {
+  for (const match of matches(text, assignment)) {
     const name = match[1] ?? match[2] ?? ""
     const start = match.index + match[0].length
-    if (start < covered || !isNamed(name, "0123456789abcdef")) continue
+    if (start < covered || !isTelling(name)) continue
     const pattern = /["']/.test(text.charAt(start)) ? quotedValue : bareValue
     pattern.lastIndex = start
     const indices = pattern.exec(text)?.indices
@@ -92,7 +98,7 @@ const namedSpans = (text: string): Array<Span> => {
 const plainSpans = (text: string): Array<Span> => [
   ...namedSpans(text),
   ...shapes.flatMap((shape) =>
-    [...text.matchAll(shape)].map((match): Span => match.indices?.[1] ?? [match.index, match.index])
+    [...matches(text, shape)].map((match): Span => match.indices?.[1] ?? [match.index, match.index])
   )
 ]
 
@@ -115,7 +121,7 @@ const jsonString = /"([^"\\\r\n]*(?:\\.[^"\\\r\n]*)*)(?:"\s*([:,])\s*(?=")|")?/g
 const jsonSpans = (text: string): Array<Span> => {
   const spans: Array<Span> = []
   let before = { value: "", separator: "" }
-  for (const { 1: raw = "", 2: separator = "", index } of text.matchAll(jsonString)) {
+  for (const { 1: raw = "", 2: separator = "", index } of matches(text, jsonString)) {
     const parsed: unknown = raw.includes("\\")
       ? Result.getOrNull(Result.try((): unknown => JSON.parse(`"${raw}"`)))
       : raw
@@ -129,10 +135,10 @@ const jsonSpans = (text: string): Array<Span> => {
   return spans
 }
 
-const longRun = /[\w-]{8,}/g
+export const longRun = /[\w-]{8,}/g
 
 /** The parts of a credential that would give it away where they stand again, under no telling name. */
-const echoesOf = (secret: string): ReadonlyArray<string> =>
+export const echoesOf = (secret: string): ReadonlyArray<string> =>
   (secret.match(longRun) ?? []).filter(
     // A short one counts only whole, and not if it could be a word or a number.
     (run) => isRandom(run) || (run === secret && /\d/.test(run) && /[A-Za-z]/.test(run))
@@ -146,49 +152,4 @@ export const find = (text: string): ReadonlyArray<Span> => {
     if (echoes.has(run)) spans.push([index, index + run.length])
   }
   return spans.sort((a, b) => a[0] - b[0] || b[1] - a[1])
-}
-
-const replace = (text: string, cover: (secret: string) => string): string => {
-  let done = 0
-  let output = ""
-  for (const [start, end] of find(text)) {
-    if (end <= done) continue
-    output += text.slice(done, start) + cover(text.slice(Math.max(start, done), end))
-    done = end
-  }
-  return output + text.slice(done)
-}
-
-const masked = "***"
-
-export const mask = (text: string): string => replace(text, () => masked)
-
-/** Keeps every line and column where it was, for code frames and diffs. */
-export const maskInPlace = (text: string): string =>
-  replace(text, (secret) => secret.replace(/[^\r\n]/g, "*"))
-
-/** A string's name is its key, or the flag before it in a list. */
-const mapStrings = (value: unknown, name: string, f: (text: string, name: string) => string): unknown => {
-  if (typeof value === "string") return f(value, name)
-  if (Array.isArray(value)) {
-    return value.map((item: unknown, index) => mapStrings(item, flagOf(value[index - 1], item), f))
-  }
-  return Predicate.isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, member]) => [key, mapStrings(member, key, f)]))
-    : value
-}
-
-/** Masks every string of a JSON value. */
-export const maskJson = (value: unknown): unknown => {
-  const echoes = new Set<string>()
-  const cover = (secret: string): string => {
-    for (const run of echoesOf(secret)) echoes.add(run)
-    return masked
-  }
-  const once = mapStrings(value, "", (text, name) =>
-    isNamed(name, text) ? cover(text) : replace(text, cover)
-  )
-  return echoes.size === 0
-    ? once
-    : mapStrings(once, "", (text) => text.replace(longRun, (run) => (echoes.has(run) ? masked : run)))
 }

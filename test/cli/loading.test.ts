@@ -116,6 +116,18 @@ it.each([
   })
 })
 
+it.each([["inspect"], ["status", "--plugin"]])(
+  "%s masks a credential that an argument repeats",
+  (...args) => {
+    const token = "q7Zk2Lw9Xb4Nc8Rt5Vy1"
+    const entry = { type: "stdio", command: "node", args: [token], env: { TOKEN: token } }
+    const cwd = scratch({ "plugin.json": manifest(), "mcp.json": mcp({ it: entry }) })
+    const { stdout } = agentPlugins([...args, "."], { cwd, env: { HOME: cwd } })
+    expect(stdout).toContain("stdio: node ***")
+    expect(stdout).not.toContain(token)
+  }
+)
+
 it("explain says how to mend a code", () => {
   expect(agentPlugins(["explain", "server-type-unknown"]).stdout).toContain("streamable-http")
   expect(JSON.parse(agentPlugins(["explain", "json-comment", "--format", "json"]).stdout)).toMatchObject({

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest"
+import * as Masks from "../../src/core/Masks.ts"
 import * as Secrets from "../../src/core/Secrets.ts"
 
 const random = "q7Zk2Lw9Xb4Nc8Rt5Vy1"
@@ -20,12 +21,12 @@ it.each([
   ["PEM", `-----BEGIN PRIVATE KEY-----\n${random}\n-----END PRIVATE KEY-----`, random]
 ])("%s=%j is a credential, and every mask hides it", (name, value, secret) => {
   expect(Secrets.holds(name, value)).toBe(true)
-  expect(JSON.stringify(Secrets.maskJson({ env: { [name]: value } }))).not.toContain(secret)
+  expect(JSON.stringify(Masks.maskJson({ env: { [name]: value } }))).not.toContain(secret)
   for (const gap of ["", " ", "\r\n  "]) {
     const text = `{"env":{"A":"b","${name}":${gap}${JSON.stringify(value)}}}`
-    expect(Secrets.mask(text)).not.toContain(secret)
-    expect(Secrets.maskInPlace(text)).not.toContain(secret)
-    expect(Secrets.maskInPlace(text)).toHaveLength(text.length)
+    expect(Masks.mask(text)).not.toContain(secret)
+    expect(Masks.maskInPlace(text)).not.toContain(secret)
+    expect(Masks.maskInPlace(text)).toHaveLength(text.length)
   }
 })
 
@@ -44,28 +45,28 @@ it.each([
   ["DATABASE_URL", "postgres://localhost:5432/db"]
 ])("%s=%j is none", (name, value) => {
   expect(Secrets.holds(name, value)).toBe(false)
-  expect(Secrets.maskJson({ [name]: value })).toEqual({ [name]: value })
+  expect(Masks.maskJson({ [name]: value })).toEqual({ [name]: value })
 })
 
 it("masks the value after a flag", () => {
-  expect(Secrets.maskJson(["--token", random, "--port", "80"])).toEqual(["--token", "***", "--port", "80"])
-  expect(Secrets.mask(`run --api-key ${random} --password=abc`)).toBe("run --api-key *** --password=***")
+  expect(Masks.maskJson(["--token", random, "--port", "80"])).toEqual(["--token", "***", "--port", "80"])
+  expect(Masks.mask(`run --api-key ${random} --password=abc`)).toBe("run --api-key *** --password=***")
 })
 
 it("masks a credential where it stands again under no telling name", () => {
   const entry = { args: [`https://example.com/${random}/mcp`], env: { TOKEN: random } }
-  expect(Secrets.maskJson(entry)).toEqual({ args: ["https://example.com/***/mcp"], env: { TOKEN: "***" } })
-  expect(Secrets.maskInPlace(JSON.stringify(entry))).not.toContain(random)
+  expect(Masks.maskJson(entry)).toEqual({ args: ["https://example.com/***/mcp"], env: { TOKEN: "***" } })
+  expect(Masks.maskInPlace(JSON.stringify(entry))).not.toContain(random)
 })
 
 it("masks a short password where it stands again, unless it is a plain word", () => {
   const entry = (password: string) => ({ args: ["-p", password], env: { DB_PASSWORD: password } })
-  expect(Secrets.maskJson(entry("hunter2024"))).toEqual(entry("***"))
-  expect(Secrets.maskInPlace(JSON.stringify(entry("hunter2024")))).not.toContain("hunter")
-  expect(Secrets.maskJson(entry("postgres"))).toMatchObject({ args: ["-p", "postgres"] })
+  expect(Masks.maskJson(entry("hunter2024"))).toEqual(entry("***"))
+  expect(Masks.maskInPlace(JSON.stringify(entry("hunter2024")))).not.toContain("hunter")
+  expect(Masks.maskJson(entry("postgres"))).toMatchObject({ args: ["-p", "postgres"] })
 })
 
 it("leaves prose alone", () => {
   const prose = "Keep the token: never print it. Bearer authentication uses sk-learn and npm_config_cache."
-  expect(Secrets.mask(prose)).toBe(prose)
+  expect(Masks.mask(prose)).toBe(prose)
 })

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as TextDiff from "effect/TextDiff"
 import * as Fix from "../../authoring/Fix.ts"
-import * as Secrets from "../../core/Secrets.ts"
+import * as Masks from "../../core/Masks.ts"
 import * as Text from "../../core/Text.ts"
 import type * as Door from "../../loader/Door.ts"
 import * as Output from "../Output.ts"
@@ -20,7 +20,7 @@ export interface Fixes {
 const maxEdits = 4000
 
 const diffOf = ({ before, after }: Fix.Change, name: string): string =>
-  TextDiff.unified(TextDiff.lines(Secrets.maskInPlace(before), Secrets.maskInPlace(after), { maxEdits }), {
+  TextDiff.unified(TextDiff.lines(Masks.maskInPlace(before), Masks.maskInPlace(after), { maxEdits }), {
     fromFile: `a/${name}`,
     toFile: `b/${name}`
   })

@@ -1,6 +1,7 @@
 /** The host's rosters, as tables and as JSON. */
 import * as Struct from "effect/Struct"
 import { isOffered } from "../../agent/Offered.ts"
+import * as Masks from "../../core/Masks.ts"
 import * as Text from "../../core/Text.ts"
 import type * as Host from "../../host/Host.ts"
 import { shellWord } from "../../host/Notices.ts"
@@ -43,7 +44,11 @@ const target = (server: Host.Server): string =>
 
 export const servers = (roster: ReadonlyArray<Host.Server>, indent: string): string =>
   table(
-    roster.map((server) => [server.name, sourceOf(server), `${server.type}: ${target(server)}`]),
+    roster.map((server) => [
+      server.name,
+      sourceOf(server),
+      `${server.type}: ${Masks.maskEchoes(target(server), serverJson(server))}`
+    ]),
     indent
   )
 

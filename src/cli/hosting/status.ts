@@ -1,7 +1,7 @@
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import * as Secrets from "../../core/Secrets.ts"
+import * as Masks from "../../core/Masks.ts"
 import * as Text from "../../core/Text.ts"
 import type * as Environment from "../../host/Environment.ts"
 import { Host, type State } from "../../host/Host.ts"
@@ -92,7 +92,7 @@ const readerGone = Effect.callback<void>((resume) => {
 const report = Effect.fnUntraced(function* (state: State, places: Environment.Places, input: Input) {
   if (input.format === "json") {
     return yield* input.watch
-      ? Console.log(Text.printable(JSON.stringify(Secrets.maskJson(json(state, places)))))
+      ? Console.log(Text.printable(JSON.stringify(Masks.maskJson(json(state, places)))))
       : Output.printJson(json(state, places))
   }
   const paragraphs = yield* text(state, places, input)

@@ -2,6 +2,7 @@
 import type * as Ledger from "../../core/Ledger.ts"
 import type { Server } from "../../core/McpConfig.ts"
 import type { Plugin } from "../../core/Plugin.ts"
+import * as Masks from "../../core/Masks.ts"
 import * as Text from "../../core/Text.ts"
 import * as Folder from "../../loader/Folder.ts"
 import * as Frames from "../Frames.ts"
@@ -38,7 +39,10 @@ const details = ({ skills, servers }: Plugin, style: Output.Style): ReadonlyArra
     ...skills.map(
       ({ name, description }) => ["skill ", name, description.trim().replace(/\s+/g, " ")] as const
     ),
-    ...servers.map((server) => ["server", server.name, `${server.type}: ${target(server)}`] as const)
+    ...servers.map(
+      (server) =>
+        ["server", server.name, `${server.type}: ${Masks.maskEchoes(target(server), server)}`] as const
+    )
   ]
   const widest = Math.min(
     32,

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import * as Secrets from "../../core/Secrets.ts"
+import * as Masks from "../../core/Masks.ts"
 import * as Text from "../../core/Text.ts"
 import { Host } from "../../host/Host.ts"
 import { Servers, type Status, type Tool } from "../../mcp/Servers.ts"
@@ -13,8 +13,8 @@ const toJson = ({ server, name, id, definition: { description = "", inputSchema 
   server,
   name,
   id,
-  description: Secrets.mask(description),
-  inputSchema: Secrets.maskJson(inputSchema)
+  description: Masks.mask(description),
+  inputSchema: Masks.maskJson(inputSchema)
 })
 
 const signature = ({ name, definition: { inputSchema } }: Tool): string => {
@@ -48,7 +48,7 @@ export const run = (
     if (input.format === "json") {
       yield* Output.printRawJson({
         tools: tools.map(toJson),
-        diagnostics: Secrets.maskJson(ledger.diagnostics)
+        diagnostics: Masks.maskJson(ledger.diagnostics)
       })
     } else {
       yield* Output.print(
