@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process"
 import { floor, loader, stock, sync } from "./contenders.mjs"
 import { generate } from "./inputs.mjs"
-import { interleave, row } from "./measure.mjs"
+import { interleave, median, row } from "./measure.mjs"
 
 const compare = async (work, ours, baseline, target) => {
   const times = await interleave({ baseline, ours }, { rounds: 31, warmups: 5 })
@@ -34,10 +34,14 @@ export const scale = async (standard, scratch) => {
   const footprint = (layer) => {
     const script = [process.execPath, "--expose-gc", `${import.meta.dirname}/footprint.mjs`]
     const args = ["-c", 'ulimit -n 256 && exec "$@"', "sh", ...script, layer, JSON.stringify(large)]
-    const { retained, pause } = JSON.parse(execFileSync("sh", args))
+    const loads = Array.from({ length: 5 }, () => JSON.parse(execFileSync("sh", args)))
+    const pauses = loads.map(({ pause }) => pause)
+    const limit = (what, value, most) =>
+      row(`10,000 plugins, ${layer}, 256 open files: ${what}, against the limit`, value, most, 1)
     return [
-      row(`10,000 plugins, ${layer}, 256 open files: MB retained, against the limit`, retained, 150, 1),
-      row(`10,000 plugins, ${layer}, 256 open files: longest pause, against the limit`, pause, 50, 1)
+      limit("MB retained", median(loads.map(({ retained }) => retained)), 150),
+      limit("longest pause, median load", median(pauses), 50),
+      limit("longest pause, worst load", Math.max(...pauses), 50)
     ]
   }
   return [
